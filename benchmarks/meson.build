@@ -1,0 +1,1 @@
+# The workloads, run beside Go and under Google Benchmark.

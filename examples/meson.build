@@ -1,0 +1,1 @@
+# Each example checks its own result, so each is also a test.

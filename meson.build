@@ -1,0 +1,28 @@
+project(
+  'gmpsched',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=debugoptimized', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+
+# Without stack probes, a frame larger than a goroutine's guard could step over it.
+gmpsched_args = cpp.get_supported_arguments('-fstack-clash-protection')
+
+gmpsched_dep = declare_dependency(
+  include_directories: include_directories('include'),
+  compile_args: gmpsched_args,
+  dependencies: dependency('threads'),
+)
+meson.override_dependency('gmpsched', gmpsched_dep)
+
+# For this project's own programs only. Warning level 3 is -Wall -Wextra -Wpedantic.
+add_project_arguments(cpp.get_supported_arguments('-Wshadow', '-Wconversion'), language: 'cpp')
+
+foreach part : ['tests', 'examples', 'benchmarks']
+  if get_option(part).disable_auto_if(meson.is_subproject()).allowed()
+    subdir(part)
+  endif
+endforeach
