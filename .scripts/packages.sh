@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# What each part of the project needs, and the step that installs whatever of it is missing.
+# Each line names a Debian package, then a probe, so that a copy from elsewhere counts too.
+
+packages_for_building() {
+  need g++ has_compiler
+  need meson has_command meson
+  need ninja-build has_command ninja
+}
+
+packages_for_examples() {
+  packages_for_building
+}
+
+packages_for_tests() {
+  packages_for_examples # every example is also a test
+  need pkg-config has_command pkg-config
+  need catch2 has_library catch2
+}
+
+packages_for_benchmarks() {
+  packages_for_building
+  need pkg-config has_command pkg-config
+  need libbenchmark-dev has_library benchmark
+  need python3 has_command python3
+}
+
+packages_for_lint() {
+  need git has_command git
+  need clang-format-19 has_command clang-format-19
+  need clang-tidy-19 has_command clang-tidy-19
+  need shellcheck has_command shellcheck
+  need mypy has_command mypy
+  need flake8 has_command flake8
+}
+
+has_command() {
+  command -v "$1"
+}
+
+has_compiler() {
+  # Unquoted, because CXX may hold a launcher or flags, as in "ccache g++".
+  ${CXX:-c++} --version
+}
+
+has_library() {
+  pkg-config --exists "$1"
+}
+
+# For a library that pkg-config does not know.
+has_header() {
+  echo "#include <$1>" | ${CXX:-c++} -E -x c++ -
+}
+
+# need PACKAGE PROBE...: adds PACKAGE to the caller's `missing` list unless PROBE succeeds.
+need() {
+  local package=$1
+  shift
+  if ! "$@" >/dev/null 2>&1 && [[ " ${missing[*]-} " != *" $package "* ]]; then
+    missing+=("$package")
+  fi
+}
+
+# install_packages PART...: PART is examples, tests, benchmarks or lint.
+install_packages() {
+  local missing=() part
+  for part in "$@"; do
+    "packages_for_$part"
+  done
+  if ((${#missing[@]} == 0)); then
+    return 0
+  fi
+
+  if ! has_command apt-get >/dev/null; then
+    echo "Install your system's equivalent of these Debian packages: ${missing[*]}" >&2
+    return 1
+  fi
+  if ((EUID != 0)); then
+    echo "Some packages are missing, and installing them needs root:" >&2
+    echo "  sudo apt-get install ${missing[*]}" >&2
+    return 1
+  fi
+
+  echo "Installing missing packages: ${missing[*]}" >&2
+  # One unreachable source fails the update, though the others may have all that we need.
+  quietly apt-get update || true
+  DEBIAN_FRONTEND=noninteractive quietly apt-get install -y --no-install-recommends "${missing[@]}"
+}
