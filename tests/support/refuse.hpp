@@ -1,0 +1,14 @@
+// Makes the kernel refuse a system call to this process for good, as an old kernel or a container
+// would. For child processes, before they start a thread. Linux only.
+#pragma once
+
+namespace test {
+
+void refuse_membarrier();
+void refuse_cpu_timers();
+
+// MADV_GUARD_INSTALL, which leaves the library with mprotect for its guards.
+void refuse_guard_advice();
+void refuse_process_madvise();
+
+}  // namespace test
