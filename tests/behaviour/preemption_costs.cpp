@@ -1,0 +1,137 @@
+// What preemption by signal must not cost: registers, extra cores, or a thread for every job.
+#include "support/harness.hpp"
+#include "support/usage.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace test {
+namespace {
+
+using lanes [[gnu::vector_size(64)]] = std::uint32_t;
+
+// Keeps all of its state in vector registers, as wide as the caller's target has.
+[[gnu::always_inline]] inline std::uint32_t churn(std::uint32_t seed) {
+  lanes a = lanes{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16} + seed;
+  lanes b = a * 3;
+  lanes c = a * 5;
+  for (int i = 0; i < 20'000; ++i) {
+    a += b ^ (c >> 3U);
+    b += c ^ (a << 5U);
+    c += a ^ (b >> 7U);
+  }
+  std::uint32_t sum = 0;
+  for (int lane = 0; lane < 16; ++lane) {
+    sum = (sum * 31) + a[lane] + b[lane] + c[lane];
+  }
+  return sum;
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx512f")]] std::uint32_t churn_avx512(std::uint32_t seed) { return churn(seed); }
+[[gnu::target("avx2")]] std::uint32_t churn_avx2(std::uint32_t seed) { return churn(seed); }
+#endif
+
+std::uint32_t churn_widest(std::uint32_t seed) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) {
+    return churn_avx512(seed);
+  }
+  if (__builtin_cpu_supports("avx2")) {
+    return churn_avx2(seed);
+  }
+#endif
+  return churn(seed);
+}
+
+// Runs the jobs, and returns the most threads that any of them saw.
+std::size_t peak_threads(any_scheduler& scheduler, int jobs, const std::function<void(int)>& job) {
+  std::atomic<std::size_t> peak = 0;
+  std::atomic<int> finished = 0;
+  scheduler.run([&] {
+    fan_out(jobs, [&](int i) {
+      job(i);
+      raise_to<std::size_t>(peak, scheduler.stats().threads);
+      ++finished;
+    });
+  });
+  EXPECT_EQ(finished.load(), jobs);
+  return peak;
+}
+
+TEST_CASE("preemption keeps the widest vector registers", "[defaults]") {
+  with_scheduler({.procs = 1, .time_slice = 1ms}, [](any_scheduler& scheduler) {
+    const std::array expected{churn_widest(0), churn_widest(1), churn_widest(2)};
+    scheduler.run([&] {
+      fan_out(3, [&](int i) {
+        const volatile auto seed = static_cast<std::uint32_t>(i);
+        while (scheduler.stats().preemptions < 30) {
+          EXPECT_EQ(churn_widest(seed), expected.at(seed));
+        }
+      });
+    });
+  });
+}
+
+TEST_CASE("loops that never yield share a P fairly, on about one core", "[long]") {
+  run_on({.procs = 1}, [] {
+    const auto start = steady::now();
+    const auto cpu = process_cpu_time();
+    std::array<std::atomic<int>, 4> progress{};
+    std::atomic<bool> stop = false;
+    fan_out(4, [&](int i) {
+      while (!stop) {
+        compute_for(1ms);
+        if (++progress.at(static_cast<std::size_t>(i)) == 400) {
+          stop = true;
+        }
+      }
+    });
+    for (const std::atomic<int>& steps : progress) {
+      EXPECT_LE(100, steps.load());
+    }
+    // Other load lengthens the wall time, so it cannot break this.
+    EXPECT_LE(process_cpu_time() - cpu, (steady::now() - start) * 5 / 4);
+  });
+}
+
+TEST_CASE("jobs that outlast a slice do not take a thread each", "[long]") {
+  const auto length = current_settings().full_size ? 30ms : 12ms;
+  with_scheduler({.procs = 1, .time_slice = length / 3}, [&](any_scheduler& scheduler) {
+    EXPECT_LE(peak_threads(scheduler, sized(500, 3000), [&](int) { compute_for(length); }), 200);
+    EXPECT_LE(1, scheduler.stats().preemptions);
+  });
+}
+
+TEST_CASE("at max_threads work goes on, and afterwards the threads retire", "[long]") {
+  with_scheduler({.procs = 2, .max_threads = 32}, [](any_scheduler& scheduler) {
+    const int computing_every = current_settings().full_size ? 1 : 20;
+    const std::size_t peak = peak_threads(scheduler, scaled(2000), [&](int i) {
+      gmp::blocking([] { std::this_thread::sleep_for(20ms); });
+      if (i % computing_every == 0) {
+        compute_for(30ms);
+      }
+    });
+    EXPECT_LE(4, peak);
+    EXPECT_LE(peak, 32);
+    EXPECT(eventually([&] { return scheduler.stats().threads <= 3; }));
+  });
+}
+
+TEST_CASE("a small max_threads slows blocking and computing, and stops neither", "[suite]") {
+  with_scheduler({.procs = 2, .max_threads = 5, .time_slice = 1ms}, [](any_scheduler& scheduler) {
+    const std::size_t peak = peak_threads(scheduler, 40, [](int i) {
+      if (i % 2 == 0) {
+        gmp::blocking([] { std::this_thread::sleep_for(3ms); });
+      } else {
+        std::this_thread::sleep_for(3ms);
+      }
+      compute_for(3ms);
+    });
+    EXPECT_LE(peak, 5);
+  });
+}
+
+}  // namespace
+}  // namespace test
