@@ -1,0 +1,150 @@
+// Living with the program's own signals and system calls.
+#include "support/child.hpp"
+#include "support/harness.hpp"
+#include "support/usage.hpp"
+
+#include <poll.h>
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+
+namespace test {
+namespace {
+
+std::atomic<int> signals_seen = 0;
+
+void count_signals(int signal) {
+  struct sigaction action{};
+  action.sa_handler = [](int) { ++signals_seen; };
+  EXPECT_EQ(sigaction(signal, &action, nullptr), 0);
+}
+
+void block_signal(int signal) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, signal);
+  EXPECT_EQ(pthread_sigmask(SIG_BLOCK, &set, nullptr), 0);
+}
+
+// Sends a signal to the process every millisecond of the given clock, until it is destroyed.
+auto signal_every_millisecond(clockid_t clock, int signal) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = signal;
+  timer_t timer{};
+  EXPECT_EQ(timer_create(clock, &event, &timer), 0);
+  const timespec period{.tv_sec = 0, .tv_nsec = 1'000'000};
+  const itimerspec schedule{.it_interval = period, .it_value = period};
+  EXPECT_EQ(timer_settime(timer, 0, &schedule, nullptr), 0);
+  return on_exit([timer] { timer_delete(timer); });
+}
+
+// Needs preemption to end. If the signal does not stop the preempted threads, they run at once.
+void expect_preemption(gmp::options options) {
+  options.procs = 1;
+  const auto scheduler = make_scheduler(options);
+  const auto start = steady::now();
+  const auto cpu = process_cpu_time();
+  scheduler->run([&] {
+    fan_out(3, [&](int) {
+      while (scheduler->stats().preemptions < 20) {
+        spin_for(200us);
+      }
+    });
+  });
+  EXPECT_LE(process_cpu_time() - cpu, (steady::now() - start) * 3 / 2);
+}
+
+// Computes and makes a system call that no handler restarts. Returns how many calls were
+// interrupted.
+int interrupted_calls(const std::function<bool()>& goes_on) {
+  int interrupted = 0;
+  while (goes_on()) {
+    spin_for(300us);
+    const timespec pause{.tv_sec = 0, .tv_nsec = 1000};
+    if (ppoll(nullptr, 0, &pause, nullptr) < 0 && errno == EINTR) {
+      ++interrupted;
+    }
+  }
+  return interrupted;
+}
+
+TEST_CASE("preemption works when the creating thread has its signal blocked", "[process]") {
+  check_in_child([] {
+    block_signal(SIGURG);
+    expect_preemption({});
+  });
+}
+
+TEST_CASE("an earlier handler gets its own signals and none of the scheduler's", "[process]") {
+  check_in_child([] {
+    count_signals(SIGURG);
+    expect_preemption({});
+    EXPECT_EQ(signals_seen.load(), 0);
+    make_scheduler({})->run([] { std::raise(SIGURG); });
+    EXPECT_EQ(signals_seen.load(), 1);
+    std::raise(SIGURG);
+    EXPECT_EQ(signals_seen.load(), 2);
+  });
+}
+
+TEST_CASE("preempt_signal chooses another signal, and SIGURG is left alone", "[process]") {
+  check_in_child([] {
+    expect_preemption({.preempt_signal = SIGUSR2});
+    struct sigaction action{};
+    sigaction(SIGURG, nullptr, &action);
+    EXPECT(action.sa_handler == SIG_DFL);
+  });
+}
+
+TEST_CASE("preemption interrupts no system call where CPU timers interrupt none", "[process]") {
+  check_in_child([] {
+    count_signals(SIGUSR1);
+    int kernels_own = 0;
+    {
+      const auto probe = signal_every_millisecond(CLOCK_THREAD_CPUTIME_ID, SIGUSR1);
+      kernels_own = interrupted_calls([] { return signals_seen < 100; });
+    }
+    const auto scheduler = make_scheduler({.procs = 1, .time_slice = 1ms});
+    std::atomic<int> ours = 0;
+    scheduler->run([&] {
+      fan_out(4, [&](int) {
+        ours += interrupted_calls([&] { return scheduler->stats().preemptions < 100; });
+        // A long call, whose P is taken from it.
+        EXPECT_EQ(poll(nullptr, 0, 30), 0);
+      });
+    });
+    EXPECT(ours == 0 || kernels_own > 0);
+  });
+}
+
+TEST_CASE("short sleeps under a profiler's signal are never early, and do not spin", "[suite]") {
+  check_in_child([] {
+    count_signals(SIGPROF);
+    const auto scheduler = make_scheduler({.procs = 1, .spin = 0us});
+    scheduler->run([] {});
+    // So that the signals go to the scheduler's threads.
+    block_signal(SIGPROF);
+    const auto profiler = signal_every_millisecond(CLOCK_MONOTONIC, SIGPROF);
+    scheduler->run([] {
+      constexpr int sleeps = 500;
+      const long switches = voluntary_switches();
+      steady::duration shortest = forever;
+      for (int i = 0; i < sleeps; ++i) {
+        const auto start = steady::now();
+        gmp::sleep_for(50us);
+        shortest = std::min(shortest, steady::now() - start);
+      }
+      EXPECT_LE(50us, shortest);
+      // A poller that rounds up to milliseconds fails the first. One that rounds down fails the
+      // second.
+      EXPECT_LE(shortest, 500us);
+      EXPECT_LE(sleeps / 2, voluntary_switches() - switches);
+    });
+    EXPECT_LE(1, signals_seen.load());
+  });
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,30 @@
+// Built with -fcf-protection=full or -mbranch-protection=standard: switches, exceptions and
+// preemption all work.
+#include <gmpsched/gmpsched.hpp>
+
+#include <atomic>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace gmp = gmpsched;
+
+int main() {
+  std::atomic<int> caught = 0;
+  gmp::run({.procs = 2}, [&] {
+    gmp::scope scope;
+    for (int i = 0; i < 6; ++i) {
+      scope.go([&] {
+        try {
+          gmp::yield();
+          throw std::runtime_error("across a switch");
+        } catch (const std::runtime_error&) {
+          gmp::yield();
+          ++caught;
+        }
+        while (caught < 6) {
+        }
+      });
+    }
+  });
+  return caught == 6 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

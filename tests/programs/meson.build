@@ -1,0 +1,35 @@
+# Whole programs, for what depends on how a program is built or on what runs outside main.
+# Each passes by returning zero.
+program_dep = declare_dependency(dependencies: gmpsched_dep, include_directories: tests_include)
+lightly = ['optimization=1', 'debug=false']
+
+two_units = static_library('two_units', 'two_units.cpp', dependencies: program_dep, override_options: lightly)
+other_unit = shared_library(
+  'other_unit',
+  'other_unit.cpp',
+  dependencies: program_dep,
+  gnu_symbol_visibility: 'inlineshidden',
+  override_options: lightly + ['b_lundef=false'],
+)
+
+programs = {
+  'two_units': {'objects': other_unit.extract_objects('other_unit.cpp'), 'link_whole': two_units},
+  'shared_library': {'link_with': other_unit, 'link_whole': two_units},
+  'static_lifetime': {'sources': 'static_lifetime.cpp'},
+  'locked_allocator': {'sources': 'locked_allocator.cpp'},
+  'errno_with_lto': {
+    'sources': ['errno_library_first.cpp', 'errno_library_last.cpp'],
+    'override_options': ['optimization=2', 'debug=false'],
+    'cpp_args': '-flto',
+    'link_args': ['-O2', cpp.get_id() == 'gcc' ? '-flto=auto' : '-flto'],
+  },
+  'branch_protection': {
+    'sources': 'branch_protection.cpp',
+    'cpp_args': cpp.first_supported_argument('-fcf-protection=full', '-mbranch-protection=standard'),
+  },
+}
+
+foreach name, settings : programs
+  program = executable(name, dependencies: program_dep, kwargs: {'override_options': lightly} + settings)
+  test(name.replace('_', ' '), program, suite: 'programs', timeout: 120)
+endforeach
