@@ -1,0 +1,71 @@
+// Whoever can wait: a goroutine that has started, or a plain thread.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "gmpsched/core/cancel_node.hpp"
+#include "gmpsched/core/goroutine.hpp"
+#include "gmpsched/core/stack.hpp"
+#include "gmpsched/core/wakeable.hpp"
+#include "gmpsched/os/event.hpp"
+
+namespace gmpsched::core {
+
+class runtime;
+struct worker;
+
+// One actor's value of one `local<T>`.
+struct local_value {
+  local_value() = default;
+  local_value(const local_value&) = delete;
+  local_value& operator=(const local_value&) = delete;
+  virtual ~local_value() = default;
+
+  std::uint64_t key = 0;
+  local_value* next = nullptr;
+};
+
+// What cancels the code that an actor is running now.
+struct cancel_context {
+  cancel_node* node = nullptr;  // null under a shield
+  int uncaught = 0;             // with more exceptions in flight than this, it is unwinding
+};
+
+// Only the actor writes its fields, apart from those of `wakeable` and `root`.
+struct actor : wakeable {
+  actor() noexcept { root.make_inert(); }
+  actor(goroutine& self, runtime& scheduler, stack& memory) noexcept
+      : g(&self), home(&scheduler), own_stack(&memory) {}
+
+  // Newest first. A destructor may use another local, and so add to the list.
+  void destroy_locals() noexcept {
+    while (locals != nullptr) {
+      delete std::exchange(locals, locals->next);
+    }
+  }
+
+  goroutine* g = nullptr;  // these three are null for a plain thread
+  runtime* home = nullptr;
+  stack* own_stack = nullptr;
+  worker* pinned_to = nullptr;  // the thread that it keeps to itself, if any
+  cancel_context cancellation{.node = &root};
+  const char* wait_reason = "";
+  local_value* locals = nullptr;
+  unsigned pins = 0;
+  os::event wakeup;  // what a plain thread sleeps on
+  cancel_node root{this};
+};
+
+// Never destroyed, so that channels and locks work in static and thread-local destructors.
+[[gnu::visibility("default"), gnu::noinline]] inline actor& plain_thread_actor() noexcept {
+  alignas(actor) thread_local std::array<std::byte, sizeof(actor)> storage;
+  thread_local auto* const self = new (storage.data()) actor;
+  asm volatile("");  // keeps the compiler from merging two calls
+  return *self;
+}
+
+}  // namespace gmpsched::core

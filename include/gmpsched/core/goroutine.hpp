@@ -1,0 +1,67 @@
+// G: what a goroutine needs before it has a stack. The rest is its `actor`, on that stack.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+
+#include "gmpsched/core/list.hpp"
+#include "gmpsched/os/context.hpp"
+#include "gmpsched/os/memory.hpp"
+#include "gmpsched/os/report.hpp"
+
+namespace gmpsched::core {
+
+struct actor;
+class supervisor;
+
+// What can be done with the user's function without knowing its type.
+struct closure_type {
+  void (*call)(void* storage);
+  void (*destroy)(void* storage) noexcept;
+};
+
+// Its state is not stored but follows from where it is:
+//   idle       taken by `go`, which is filling it in
+//   runnable   in a run queue
+//   running    an M with a P is on its stack
+//   waiting    its wait record is armed
+//   syscall    its M is blocked and has lost its P
+//   preempted  its M waits for a P
+//   dead       in a cache, with `id` 0
+struct alignas(os::cache_line) goroutine {
+  static constexpr std::size_t closure_size = 48;
+  static constexpr std::size_t closure_alignment = 16;
+
+  goroutine* next = nullptr;
+  // Null unless it is suspended. A G can be made runnable before it has left its stack, so this is
+  // what an M waits for before resuming it.
+  os::context_slot context{nullptr};
+  actor* started = nullptr;
+  const closure_type* type = nullptr;
+  std::uint64_t id = 0;
+  supervisor* parent = nullptr;
+  const char* name = nullptr;  // owned
+  std::uint8_t stack_class = 0;
+  bool via_g0 = false;  // its stack needs work at each switch, which only g0 can do
+  bool aged = false;    // it was already in its queue at the last sweep
+  std::int64_t hint = 0;
+  std::source_location site;
+  alignas(closure_alignment) std::array<std::byte, closure_size> closure;
+};
+
+static_assert(sizeof(goroutine) == 128);
+
+using goroutine_chain = chain<goroutine>;
+
+inline os::report& operator<<(os::report& out, const goroutine& g) noexcept {
+  out << "goroutine " << g.id;
+  if (g.name != nullptr) {
+    constexpr std::size_t longest_name = 200;
+    out << " \"" << std::string_view(g.name).substr(0, longest_name) << "\"";
+  }
+  return out << " (started at " << g.site.file_name() << ":" << g.site.line() << ")";
+}
+
+}  // namespace gmpsched::core

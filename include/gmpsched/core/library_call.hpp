@@ -1,0 +1,107 @@
+// Being inside the library.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+
+#include "gmpsched/core/runtime.hpp"
+#include "gmpsched/os/sanitizer.hpp"
+
+namespace gmpsched::core {
+
+// While one of these lives, a goroutine keeps its P and is not preempted. In return the code does
+// not allocate, throw or run user code, any of which could wait for a lock that a preempted
+// goroutine holds. They do not nest. On a plain thread there is nothing to mark.
+class library_call {
+ public:
+  explicit library_call(mobility call, worker* self = current_worker()) noexcept : worker_(self) {
+    enter(call);
+  }
+
+  library_call(const library_call&) = delete;
+  library_call& operator=(const library_call&) = delete;
+  ~library_call() { leave(); }
+
+  // Null on a plain thread.
+  [[nodiscard]] worker* on_worker() const noexcept { return worker_; }
+  [[nodiscard]] actor& self() const noexcept { return actor_on(worker_); }
+  [[nodiscard]] os::nanos now() const noexcept { return now_on(worker_); }
+
+  // The caller's worker if it belongs to `home`, else null.
+  [[nodiscard]] worker* worker_of(const runtime& home) const noexcept {
+    return worker_ != nullptr && worker_->home == &home ? worker_ : nullptr;
+  }
+
+  // Steps out to run user code that does not throw. No library lock may be held.
+  template <class Function>
+  void outside(Function&& function) noexcept {
+    leave();
+    function();
+    worker_ = current_worker();
+    enter(mobility::stays);
+  }
+
+  // Makes the owner of a wait that the caller has won runnable. It may be gone on return.
+  void wake(wakeable& waiter) const noexcept {
+    auto& target = static_cast<actor&>(waiter);
+    if (target.g == nullptr) {
+      target.wakeup.notify();
+      return;
+    }
+    os::happens_before(&target.wakeup);
+    target.home->ready(worker_of(*target.home), target);
+  }
+
+  void wake(wake_list woken) const noexcept {
+    while (wakeable* const waiter = woken.pop_front()) {
+      wake(*waiter);
+    }
+  }
+
+  // Sleeps until the caller's armed wait has a winner, which is `expired` if the deadline is first.
+  void park(actor& self, os::nanos deadline) noexcept {
+    if (worker_ != nullptr) {
+      worker_ = &self.home->park(*worker_, deadline);
+      os::happens_after(&self.wakeup);
+    } else if (!self.wakeup.wait_until(deadline) && !self.record.claim(outcome::expired)) {
+      self.wakeup.wait_until(os::never);
+    }
+  }
+
+  // Only on a goroutine.
+  void yield() noexcept { worker_ = &worker_->home->yield(*worker_); }
+
+  [[nodiscard]] random_source& random() const noexcept {
+    return worker_ != nullptr ? worker_->random : plain_thread_random();
+  }
+
+ private:
+  [[gnu::noinline]] static random_source& plain_thread_random() noexcept {
+    thread_local random_source source(os::platform::random_seed());
+    return source;
+  }
+
+  void enter(mobility call) noexcept {
+    if (worker_ != nullptr && !worker_->lease.enter()) [[unlikely]] {
+      worker_ = &worker_->home->attend(*worker_, call);
+    }
+  }
+
+  void leave() noexcept {
+    if (worker_ != nullptr) {
+      worker_->lease.leave();
+    }
+  }
+
+  worker* worker_;
+};
+
+// Gives way only if sysmon has asked.
+inline void safepoint() noexcept {
+  worker* const self = current_worker();
+  if (self != nullptr && self->lease.has(request::give_way | request::revoked)) [[unlikely]] {
+    const library_call answer(mobility::may_move, self);
+  }
+}
+
+}  // namespace gmpsched::core

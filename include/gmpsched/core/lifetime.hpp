@@ -1,0 +1,87 @@
+// A goroutine from its first instruction to its last, as user code sees it.
+#pragma once
+
+#include <exception>
+
+#include "gmpsched/core/errors.hpp"
+#include "gmpsched/core/library_call.hpp"
+#include "gmpsched/os/report.hpp"
+
+namespace gmpsched::core {
+
+// Answers for goroutines: a scope, a task, or a call of `run`. Called outside the library.
+class supervisor {
+ public:
+  supervisor() = default;
+  supervisor(const supervisor&) = delete;
+  supervisor& operator=(const supervisor&) = delete;
+
+  // What its goroutines are cancelled through. Does not enter the library.
+  virtual cancel_node& node() noexcept = 0;
+  // An exception, which may be `cancelled`, escaped from one of them.
+  virtual void child_failed(std::exception_ptr error, bool was_cancelled) noexcept = 0;
+  // One has destroyed all that it owned. It does not touch the supervisor again.
+  virtual void child_ended() noexcept = 0;
+
+ protected:
+  ~supervisor() = default;
+};
+
+[[noreturn, gnu::noinline]] inline void die_of_exception(const goroutine& g,
+                                                         const char* what) noexcept {
+  os::report message;
+  message << "gmpsched: uncaught exception in " << g << ": " << what;
+  message.abort();
+}
+
+// Called in a handler.
+[[gnu::noinline]] inline void handle_escaped_exception(actor& self) noexcept {
+  self.cancellation.node = nullptr;
+  const goroutine& g = *self.g;
+  try {
+    throw;
+  } catch (const cancelled&) {
+    if (g.parent != nullptr) {
+      g.parent->child_failed(std::current_exception(), true);
+    }
+    return;
+  } catch (const std::exception& error) {
+    if (g.parent == nullptr) {
+      die_of_exception(g, error.what());
+    }
+  } catch (...) {
+    if (g.parent == nullptr) {
+      die_of_exception(g, "(not a std::exception)");
+    }
+  }
+  g.parent->child_failed(std::current_exception(), false);
+}
+
+// Runs outside the library, once the scheduler has attached `self.root`.
+inline void live(actor& self) noexcept {
+  goroutine& g = *self.g;
+  try {
+    g.type->call(g.closure.data());
+  } catch (...) {
+    handle_escaped_exception(self);
+  }
+  self.cancellation.node = nullptr;  // the last destructors may wait
+  g.type->destroy(g.closure.data());
+  self.destroy_locals();
+  if (g.parent != nullptr || g.name != nullptr || !self.root.never_had_children()) {
+    const char* name = nullptr;
+    {
+      // Reports read the name while no goroutine is inside the library.
+      const library_call call(mobility::stays);
+      self.root.detach();
+      const os::unobserved hidden;
+      name = std::exchange(g.name, nullptr);
+    }
+    delete[] name;
+    if (g.parent != nullptr) {
+      g.parent->child_ended();
+    }
+  }
+}
+
+}  // namespace gmpsched::core

@@ -1,0 +1,56 @@
+// The waiter's side of a wait: see wait_record.hpp.
+#pragma once
+
+#include <algorithm>
+
+#include "gmpsched/core/cancellation.hpp"
+#include "gmpsched/core/library_call.hpp"
+#include "gmpsched/core/wait_record.hpp"
+
+namespace gmpsched::core {
+
+enum class cancellable : bool { no, yes };
+
+// Arms the caller's record. It must then park() or withdraw(), without leaving the library first.
+class pending_wait {
+ public:
+  pending_wait(library_call& call, const char* reason, cancellable kind) noexcept
+      : call_(call),
+        self_(call.self()),
+        node_(kind == cancellable::yes ? active_node(call.on_worker()) : nullptr) {
+    self_.wait_reason = reason;
+    self_.record.arm(node_);
+  }
+
+  [[nodiscard]] actor& self() const noexcept { return self_; }
+
+  outcome park(os::nanos deadline = os::never) noexcept {
+    if (node_ == nullptr) {
+      call_.park(self_, deadline);
+      return self_.record.result();
+    }
+    os::platform::fence();  // pairs with the one between setting the flag and claiming
+    if (has_fired(node_, call_.on_worker())) [[unlikely]] {
+      return withdraw(outcome::cancelled);
+    }
+    call_.park(self_, std::min(deadline, node_->deadline()));
+    const outcome result = self_.record.result();
+    const bool cut_short = result == outcome::expired && node_->deadline() <= deadline;
+    return cut_short ? outcome::cancelled : result;
+  }
+
+  // Ends the wait with `result`, unless another has won already: then it waits for that one.
+  outcome withdraw(outcome result) noexcept {
+    if (!self_.record.claim(result)) {
+      call_.park(self_, os::never);
+    }
+    return self_.record.result();
+  }
+
+ private:
+  library_call& call_;
+  actor& self_;
+  cancel_node* node_;
+};
+
+}  // namespace gmpsched::core

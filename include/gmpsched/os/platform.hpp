@@ -1,0 +1,119 @@
+// The platform parameter: all that the scheduler, the policies and the wait record take from the
+// machine. Another type with these members runs the same code on virtual threads or in a checker.
+#pragma once
+
+#include <linux/membarrier.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <system_error>
+
+#include "gmpsched/os/clock.hpp"
+#include "gmpsched/os/context.hpp"
+#include "gmpsched/os/event.hpp"
+#include "gmpsched/os/sanitizer.hpp"
+#include "gmpsched/os/syscall.hpp"
+#include "gmpsched/os/thread_handle.hpp"
+
+namespace gmpsched::os {
+
+inline void yield_thread() noexcept { system_call(SYS_sched_yield); }
+
+class thread {
+ public:
+  [[nodiscard]] std::errc start(const char* name, void* (*body)(void*), void* argument) noexcept {
+    const int error = ::pthread_create(&handle_, nullptr, body, argument);
+    joinable_ = error == 0;
+    if (joinable_) {
+      ::pthread_setname_np(handle_, name);
+    }
+    return static_cast<std::errc>(error);
+  }
+
+  // Both do nothing unless a thread was started.
+  void join() noexcept {
+    if (joinable_) {
+      ::pthread_join(handle_, nullptr);
+      joinable_ = false;
+    }
+  }
+
+  void detach() noexcept {
+    if (joinable_) {
+      ::pthread_detach(handle_);
+      joinable_ = false;
+    }
+  }
+
+ private:
+  pthread_t handle_{};
+  bool joinable_ = false;
+};
+
+struct platform {
+  template <class T>
+  using atomic = std::atomic<T>;
+  using event = os::event;
+  using thread = os::thread;
+  using thread_handle = os::thread_handle;
+  using recursive_mutex = std::recursive_mutex;
+
+  static nanos now() noexcept { return os::now(); }
+
+  static void sleep_for(nanos length) noexcept { event().wait_until(later_by(now(), length)); }
+
+  static std::uint64_t random_seed() noexcept { return static_cast<std::uint64_t>(now()); }
+
+  // Orders earlier stores before later loads.
+  static void fence() noexcept {
+#if defined(GMPSCHED_TSAN)
+    static std::atomic<int> stand_in;  // ThreadSanitizer has no fences
+    const unobserved hidden;
+    stand_in.fetch_add(1);
+#else
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+  }
+
+  // A fence for the side that runs often. It costs nothing, and pairs only with heavy_fence().
+  static void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
+
+  static bool enable_heavy_fence() noexcept {
+    return system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+  }
+
+  // Makes every thread of the process run a fence. Returns false if it was refused.
+  static bool heavy_fence() noexcept {
+    return system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+  }
+
+  // Burns time without touching shared memory.
+  static void spin_for(nanos length) noexcept {
+    const nanos end = later_by(now(), length);
+    while (now() < end) {
+      relax_cpu();
+    }
+  }
+
+  // Waits for another thread to finish a few instructions. The pauses grow quickly, so that under
+  // contention one core gets a long run with the cache line. Later the other thread is taken to be
+  // off its core.
+  static void back_off(unsigned attempt) noexcept {
+    constexpr unsigned spinning_attempts = 8;
+    constexpr unsigned yielding_attempts = 64;
+    if (attempt < spinning_attempts) {
+      for (unsigned i = 0; i < 4U << attempt; ++i) {
+        relax_cpu();
+      }
+    } else if (attempt < yielding_attempts) {
+      yield_thread();
+    } else {
+      sleep_for(50 * microsecond);
+    }
+  }
+};
+
+}  // namespace gmpsched::os

@@ -1,0 +1,161 @@
+// Signal handlers that share their signal with the rest of the program.
+#pragma once
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstddef>
+#include <mutex>
+#include <new>
+#include <system_error>
+
+#include "gmpsched/os/errno.hpp"
+#include "gmpsched/os/memory.hpp"
+
+namespace gmpsched::os {
+
+// Returns whether the signal was meant for the library.
+using signal_filter = bool (*)(const siginfo_t&) noexcept;
+
+constexpr bool is_fault_signal(int signal) noexcept {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+}
+
+inline bool can_be_borrowed(int signal) noexcept {
+  struct sigaction action{};
+  return signal != SIGKILL && signal != SIGSTOP && signal != SIGABRT && !is_fault_signal(signal) &&
+         ::sigaction(signal, nullptr, &action) == 0;
+}
+
+// While one of these lives, `filter` sees the signal first, and the earlier handler gets what the
+// filter does not want. All hooks on one signal have the same filter.
+class [[gnu::visibility("default")]] signal_hook {
+ public:
+  signal_hook(int signal, signal_filter filter) : signal_(signal) {
+    const std::lock_guard lock(table_lock);
+    entry& hooked = entry_for(signal);
+    if (hooked.users == 0 && !is_installed(signal)) {
+      struct sigaction action{};
+      action.sa_sigaction = &handle;
+      action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+      // A preempted thread sleeps in the handler, and must not run the user's handlers meanwhile.
+      ::sigfillset(&action.sa_mask);
+      hooked.filter = filter;
+      if (::sigaction(signal, &action, &hooked.earlier) != 0) {
+        throw std::system_error(errno, std::generic_category(), "gmpsched: sigaction");
+      }
+    }
+    ++hooked.users;
+  }
+
+  signal_hook(const signal_hook&) = delete;
+  signal_hook& operator=(const signal_hook&) = delete;
+
+  ~signal_hook() {
+    const std::lock_guard lock(table_lock);
+    entry& hooked = entry_for(signal_);
+    if (--hooked.users == 0 && is_installed(signal_)) {
+      ::sigaction(signal_, &hooked.earlier, nullptr);
+    }
+  }
+
+ private:
+  struct entry {
+    struct sigaction earlier;
+    signal_filter filter;
+    std::size_t users;
+  };
+
+  static entry& entry_for(int signal) noexcept { return table[static_cast<std::size_t>(signal)]; }
+
+  static bool is_installed(int signal) noexcept {
+    struct sigaction current{};
+    ::sigaction(signal, nullptr, &current);
+    return current.sa_sigaction == &handle;
+  }
+
+  static void handle(int signal, siginfo_t* info, void* context) noexcept {
+    const errno_keeper keeper;
+    const entry& hooked = entry_for(signal);
+    if (hooked.filter(*info)) {
+      return;
+    }
+    const struct sigaction& earlier = hooked.earlier;
+    if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
+      take_default_action(signal, earlier.sa_handler == SIG_IGN);
+      return;
+    }
+    // The earlier handler runs under the mask that it asked for.
+    sigset_t mask = static_cast<ucontext_t*>(context)->uc_sigmask;
+    ::sigorset(&mask, &mask, &earlier.sa_mask);
+    if ((earlier.sa_flags & SA_NODEFER) == 0) {
+      ::sigaddset(&mask, signal);
+    }
+    if (is_fault_signal(signal) && (static_cast<unsigned>(earlier.sa_flags) & SA_RESETHAND) != 0) {
+      ::signal(signal, SIG_DFL);  // or the fault would come back here for ever
+    }
+    ::pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+    if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+      earlier.sa_sigaction(signal, info, context);
+    } else {
+      earlier.sa_handler(signal);
+    }
+  }
+
+  static void take_default_action(int signal, bool ignored) noexcept {
+    const bool harmless =
+        signal == SIGURG || signal == SIGCHLD || signal == SIGWINCH || signal == SIGCONT;
+    if (is_fault_signal(signal) || !(ignored || harmless)) {
+      ::signal(signal, SIG_DFL);
+      ::raise(signal);  // delivered when the handler returns
+    }
+  }
+
+  static inline std::mutex table_lock;
+  static inline std::array<entry, NSIG> table{};
+
+  int signal_;
+};
+
+inline void unblock_signal(int signal) noexcept {
+  sigset_t set;
+  ::sigemptyset(&set);
+  ::sigaddset(&set, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+}
+
+// Where a thread's handlers run: a goroutine's stack may be full, and should stay small.
+class alternate_stack {
+ public:
+  alternate_stack() : memory_(map_stacks(size())) {
+    if (memory_ == nullptr) {
+      throw std::bad_alloc();
+    }
+  }
+
+  alternate_stack(const alternate_stack&) = delete;
+  alternate_stack& operator=(const alternate_stack&) = delete;
+  ~alternate_stack() { unmap(memory_, size()); }
+
+  void install() noexcept {
+    const stack_t stack{.ss_sp = memory_, .ss_flags = 0, .ss_size = size()};
+    ::sigaltstack(&stack, &earlier_);
+  }
+
+  // A sanitizer frees the thread's alternate stack, which must be its own again by then.
+  void uninstall() noexcept { ::sigaltstack(&earlier_, nullptr); }
+
+ private:
+  // A signal frame holds the vector registers, so only the kernel knows how large it is.
+  static std::size_t size() noexcept {
+    constexpr std::size_t room_for_handlers = std::size_t{64} * 1024;
+    return round_up(static_cast<std::size_t>(SIGSTKSZ) + room_for_handlers, page_size());
+  }
+
+  std::byte* memory_;
+  stack_t earlier_{};
+};
+
+}  // namespace gmpsched::os

@@ -1,0 +1,92 @@
+// What a busy P does only now and then: timers, and turns for those whom its queue passes over.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "gmpsched/sched/state.hpp"
+
+namespace gmpsched::sched {
+
+// Past this many for each P, most of the time goes to finishing preempted goroutines, since each
+// keeps a thread.
+inline constexpr std::size_t preempted_crowd = 64;
+
+template <class Config>
+bool is_crowded(const state<Config>& s) noexcept {
+  return s.preempted.size() > preempted_crowd * s.procs.get();
+}
+
+template <class Config>
+void push_all(processor<Config>& p, core::goroutine_chain goroutines) noexcept {
+  while (core::goroutine* const g = goroutines.pop_front()) {
+    p.queue.push(*g);
+  }
+}
+
+// Each goroutine that has ended since the last try may have freed a stack.
+template <class Config>
+void retry_stackless(state<Config>& s, processor<Config>& p) noexcept {
+  const std::uint64_t finished = p.finished.get();
+  push_all(p, s.stackless.take(finished - std::exchange(p.book.finished_at_retry, finished)));
+}
+
+// Reading the clock costs several switches, so a P counts turns instead, and picks a count that
+// brings it back here in about 50 µs. If its turns suddenly get longer, sysmon nudges it.
+template <class Config>
+void plan_next_chores(processor<Config>& p, os::nanos elapsed) noexcept {
+  constexpr std::uint64_t period = 50 * os::microsecond;
+  const std::uint64_t turn = p.turns.get();
+  const std::uint64_t turns = turn - std::exchange(p.book.turn, turn);
+  const std::uint64_t fitting = turns * period / (static_cast<std::uint64_t>(elapsed) + 1);
+  p.chores_turn.set(std::min(turn + std::max<std::uint64_t>(fitting, 1), p.book.next_fair_turn));
+}
+
+// Queued goroutines and preempted threads get equal time while both wait.
+template <class Config>
+void settle_with_threads(const state<Config>& s, chore_book& book, os::nanos elapsed) noexcept {
+  const os::nanos slice = std::min(s.time_slice(), os::second);
+  const auto per_processor = static_cast<os::nanos>(s.preempted.size() / s.procs.get());
+  const os::nanos weight = is_crowded(s) ? per_processor / 8 : 1;
+  if (std::exchange(book.served_a_thread, false)) {
+    book.owed_to_threads = std::max(book.owed_to_threads - std::min(elapsed, slice), -slice);
+  } else if (book.threads_were_waiting) {
+    const os::nanos earned = weight * std::min(elapsed, slice);
+    book.owed_to_threads = std::min(book.owed_to_threads + earned, weight * slice);
+  }
+  book.threads_were_waiting = !s.preempted.empty();
+  if (!book.threads_were_waiting) {
+    book.owed_to_threads = 0;
+  }
+}
+
+// Returns whether the global queue goes first in this turn.
+template <class Config>
+bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
+  chore_book& book = p.book;
+  const os::nanos now = Config::platform::now();
+  const os::nanos elapsed = now - std::exchange(book.time, now);
+  const std::uint64_t turn = p.turns.get();
+  settle_with_threads(s, book, elapsed);
+  push_all(p, p.timers.expire(now));
+
+  // Fairness comes round by turns, and by time for when turns are long.
+  const bool slice_over = now - book.slice_start >= s.time_slice();
+  const bool fair_turn = turn >= book.next_fair_turn;
+  if (slice_over) {
+    book.slice_start = now;
+    p.queue.end_streak(2);
+    p.queue.sweep();
+    p.on_loan = false;
+  }
+  if (fair_turn) {
+    book.next_fair_turn = turn + fairness_period;
+    p.queue.end_streak(fairness_period);
+    retry_stackless(s, p);
+  }
+  plan_next_chores(p, elapsed);
+  return (fair_turn || slice_over) && turn != book.after_global_turn;
+}
+
+}  // namespace gmpsched::sched

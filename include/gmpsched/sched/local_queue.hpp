@@ -1,0 +1,184 @@
+// A P's run queue: the policy's container, with what the scheduler adds to any of them, namely
+// `runnext`, overflow to the global queue, and the rules against starvation.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "gmpsched/core/gauge.hpp"
+#include "gmpsched/policy/queue/locked.hpp"
+#include "gmpsched/sched/global_queue.hpp"
+
+namespace gmpsched::sched {
+
+// Every so many turns, whatever has been passed over goes first. A prime, so that it does not fall
+// in step with a program's own patterns.
+inline constexpr unsigned fairness_period = 61;
+
+// Where a push left work that another P could take.
+enum class surplus : std::uint8_t { run_next, local, global };
+
+template <class Policy, class Platform>
+class local_queue {
+ public:
+  static constexpr std::size_t largest_batch = 128;
+  static constexpr std::size_t batch = std::min(queue::capacity_of<Policy>() / 2, largest_batch);
+
+  explicit local_queue(global_queue<Platform>& global) : global_(global) {}
+
+  // Anyone's side.
+
+  [[nodiscard]] bool has_next() const noexcept {
+    return queue::has_run_next<Policy> && next_.load(std::memory_order_acquire) != nullptr;
+  }
+
+  // Without `runnext`.
+  [[nodiscard]] std::size_t queued() const noexcept { return queue_.size(); }
+
+  // `runnext` is read first because a goroutine moves from there to the queue.
+  [[nodiscard]] std::size_t size() const noexcept {
+    const std::size_t next = has_next() ? 1 : 0;
+    return next + queued();
+  }
+
+  [[nodiscard]] std::uint64_t overflows() const noexcept { return overflows_.get(); }
+
+  core::goroutine* take_next() noexcept {
+    return has_next() ? next_.exchange(nullptr, std::memory_order_acquire) : nullptr;
+  }
+
+  // Takes up to `count` from the thieves' end, and calls `receive` with each.
+  template <class Function>
+  std::size_t steal(std::size_t count, Function&& receive) noexcept {
+    std::array<runnable, largest_batch> loot;
+    std::size_t total = 0;
+    while (total < count) {
+      const std::size_t got =
+          queue_.steal(std::span(loot).first(std::min(count - total, loot.size())));
+      if (got == 0) {
+        break;
+      }
+      for (const runnable g : std::span(loot).first(got)) {
+        receive(*g.get());
+      }
+      total += got;
+    }
+    return total;
+  }
+
+  // The owner's side.
+
+  surplus push(core::goroutine& g) noexcept {
+    if constexpr (!queue::is_fifo<Policy>) {
+      g.aged = false;
+    }
+    if (queue_.push(runnable(&g))) [[likely]] {
+      return surplus::local;
+    }
+    overflow(g);
+    return surplus::global;
+  }
+
+  // For a goroutine that was just started or woken, and probably shares data with the caller.
+  surplus push_next(core::goroutine& g) noexcept {
+    if constexpr (queue::has_run_next<Policy>) {
+      core::goroutine* const displaced = next_.exchange(&g, std::memory_order_acq_rel);
+      return displaced != nullptr ? push(*displaced) : surplus::run_next;
+    } else {
+      return push(g);
+    }
+  }
+
+  // For one that gives way, and so must not be the first to come out again.
+  surplus push_last(core::goroutine& g) noexcept {
+    if constexpr (queue::is_fifo<Policy>) {
+      return push(g);
+    } else {
+      global_.push(g);
+      return surplus::global;
+    }
+  }
+
+  core::goroutine* pop() noexcept {
+    if (core::goroutine* const g = take_next()) {
+      ++streak_;
+      return g;
+    }
+    streak_ = 0;
+    return queue_.pop().get();
+  }
+
+  // Moves up to `count` from the global queue.
+  void refill(std::size_t count) noexcept {
+    core::goroutine_chain taken = global_.take(count);
+    while (core::goroutine* const g = taken.pop_front()) {
+      g->aged = false;
+      if (!queue_.push(runnable(g))) {
+        taken.push_front(*g);
+        global_.put_back(taken);
+        return;
+      }
+    }
+  }
+
+  void move_all_to_global() noexcept {
+    core::goroutine_chain all;
+    if (core::goroutine* const g = take_next()) {
+      all.push_back(*g);
+    }
+    steal(queued(), [&](core::goroutine& g) { all.push_back(g); });
+    global_.push(all);
+  }
+
+  // Goroutines that wake each other could pass `runnext` back and forth for ever. If they have
+  // had the last `turns` turns, the next of them goes behind the others.
+  void end_streak(unsigned turns) noexcept {
+    if (streak_ < turns || queued() == 0) {
+      return;
+    }
+    streak_ = 0;
+    if (core::goroutine* const g = take_next()) {
+      push_last(*g);
+    }
+  }
+
+  // A queue that is not first in, first out could keep a goroutine for ever. Those that were here
+  // at the last sweep too go to the global queue.
+  void sweep() noexcept {
+    if (queue::is_fifo<Policy> || queued() == 0) {
+      return;
+    }
+    core::goroutine_chain young;
+    core::goroutine_chain old;
+    steal(queued(), [&](core::goroutine& g) { (g.aged ? old : young).push_back(g); });
+    while (core::goroutine* const g = young.pop_front()) {
+      g->aged = true;
+      if (!queue_.push(runnable(g))) {
+        old.push_back(*g);
+      }
+    }
+    global_.push(old);
+  }
+
+ private:
+  // Half goes, so that the next overflow is far off.
+  [[gnu::noinline]] void overflow(core::goroutine& refused) noexcept {
+    core::goroutine_chain moved;
+    steal(queued() / 2, [&](core::goroutine& g) { moved.push_back(g); });
+    moved.push_back(refused);
+    global_.push(moved);
+    overflows_.add(1);
+  }
+
+  global_queue<Platform>& global_;
+  core::gauge<std::uint64_t, Platform> overflows_;
+  unsigned streak_ = 0;  // turns in a row that went to `runnext`
+  typename Platform::template atomic<core::goroutine*> next_{nullptr};  // the owner fills it
+  queue::concurrent_form<Policy, Platform> queue_;
+};
+
+}  // namespace gmpsched::sched

@@ -1,0 +1,133 @@
+// What a running goroutine asks of the scheduler: spawn, ready, park and yield.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "gmpsched/sched/dispatch.hpp"
+#include "gmpsched/sched/turns.hpp"
+#include "gmpsched/sched/wake.hpp"
+
+namespace gmpsched::sched {
+
+// A P takes ids in blocks, so that spawning writes nothing shared.
+inline constexpr std::uint64_t id_block = 1024;
+
+template <class Config>
+std::uint64_t take_id(state<Config>& s, processor<Config>& p) noexcept {
+  if (p.ids_left == 0) [[unlikely]] {
+    p.next_id = s.next_id.fetch_add(id_block, std::memory_order_relaxed);
+    p.ids_left = id_block;
+  }
+  --p.ids_left;
+  return p.next_id++;
+}
+
+template <class Config>
+void spawn(state<Config>& s, machine<Config>& m, core::goroutine& g) noexcept {
+  processor<Config>& p = *m.p;
+  g.id = take_id(s, p);
+  p.spawned.add(1);
+  if (m.spare == nullptr) {
+    m.spare = p.dead.take(s.goroutines);
+  }
+  offer(s, p.queue.push_next(g));
+}
+
+// Once the goroutine is queued it may end, and its scheduler be destroyed, which waits for this.
+template <class Config>
+class visit {
+ public:
+  explicit visit(state<Config>& s) noexcept : s_(s) {
+    s_.visitors.fetch_add(1, std::memory_order_relaxed);
+  }
+
+  visit(const visit&) = delete;
+  visit& operator=(const visit&) = delete;
+  ~visit() { s_.visitors.fetch_sub(1, std::memory_order_release); }
+
+ private:
+  state<Config>& s_;
+};
+
+template <class Config>
+[[gnu::noinline]] void spawn_from_outside(state<Config>& s, core::goroutine& g) noexcept {
+  const visit<Config> visiting(s);
+  s.spawned_outside.fetch_add(1, std::memory_order_release);
+  s.goroutines.enrol(g, s.next_id.fetch_add(1, std::memory_order_relaxed));
+  inject(s, g);
+}
+
+template <class Config>
+[[gnu::noinline]] void ready_from_outside(state<Config>& s, core::actor& waiter) noexcept {
+  const visit<Config> visiting(s);
+  if (waiter.pinned_to != nullptr) {
+    wake_pinned(static_cast<machine<Config>&>(*waiter.pinned_to));
+  } else {
+    inject(s, *waiter.g);
+  }
+}
+
+template <class Config>
+[[gnu::noinline]] machine<Config>& park_until(state<Config>& s, machine<Config>& m,
+                                              os::nanos deadline) noexcept {
+  core::actor& self = *m.running;
+  typename timers<typename Config::platform>::timer timer;
+  timer.when = deadline;
+  timer.waiter = &self;
+  m.p->timers.add(timer);
+  core::goroutine* const next = next_in_line(*m.p, *self.g);
+  if (next != nullptr) {
+    offer_timer(s, deadline);  // otherwise g0 sees to it
+  }
+  machine<Config>& resumed = suspend(m, next);
+  if (self.record.result() != core::outcome::expired) {
+    timer.holder->remove(timer);
+  }
+  return resumed;
+}
+
+template <class Config>
+machine<Config>& park(state<Config>& s, machine<Config>& m, os::nanos deadline) noexcept {
+  if (m.running->pinned_to != nullptr) [[unlikely]] {
+    park_pinned(s, m, deadline);
+    return m;
+  }
+  if (deadline != os::never) {
+    return park_until(s, m, deadline);
+  }
+  return suspend(m, next_in_line(*m.p, *m.running->g));
+}
+
+template <class Config>
+[[gnu::noinline]] void yield_pinned(state<Config>& s, machine<Config>& m) noexcept {
+  step_back(s, m);
+  await_turn_at_safepoint(s, m);
+}
+
+template <class Config>
+machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
+  processor<Config>& p = *m.p;
+  core::actor& self = *m.running;
+  if (p.queue.size() == 0) {
+    if (s.global.empty() && s.preempted.empty() && !p.chores_due()) {
+      begin_turn(m, self);  // nobody to give way to
+      return m;
+    }
+    p.queue.refill(p.queue.batch > 0 ? 1 : 0);
+  }
+  if (self.pinned_to != nullptr) [[unlikely]] {
+    yield_pinned(s, m);
+    return m;
+  }
+  // The goroutine is queued while still on its stack: see `goroutine::context`.
+  const surplus pushed = p.queue.push_last(*self.g);
+  core::goroutine* const next = next_in_line(p, *self.g);
+  if (next != nullptr) {
+    // The local backlog is no longer than it was, so waking for it can be deferred.
+    offer(s, pushed == surplus::global ? surplus::global : surplus::run_next);
+  }
+  return suspend(m, next);
+}
+
+}  // namespace gmpsched::sched

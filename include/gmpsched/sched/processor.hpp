@@ -1,0 +1,74 @@
+// P: the right to run goroutines, and all that goes with it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "gmpsched/core/gauge.hpp"
+#include "gmpsched/core/list.hpp"
+#include "gmpsched/sched/goroutine_pool.hpp"
+#include "gmpsched/sched/local_queue.hpp"
+#include "gmpsched/sched/stack_pool.hpp"
+#include "gmpsched/sched/timers.hpp"
+
+namespace gmpsched::sched {
+
+template <class Config>
+struct machine;
+
+// When a P last did each of the things that it does only now and then: see chores.hpp.
+struct chore_book {
+  std::uint64_t turn = 0;
+  os::nanos time = 0;
+  std::uint64_t next_fair_turn = 0;
+  std::uint64_t after_global_turn = 0;
+  os::nanos slice_start = 0;
+  std::uint64_t finished_at_retry = 0;
+
+  // The time that this P owes to preempted threads, or, if negative, to its queue.
+  os::nanos owed_to_threads = 0;
+  bool threads_were_waiting = false;
+  bool served_a_thread = false;
+};
+
+// Only the M that holds it writes its fields, unless they say otherwise. While it has no M, they
+// belong to the holder of the scheduler's lock.
+template <class Config>
+struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
+  using platform = typename Config::platform;
+  template <class T>
+  using gauge = core::gauge<T, platform>;
+
+  processor(std::size_t index, global_queue<platform>& global) : id(index), queue(global) {}
+
+  // Makes the P do its chores before its next turn. From any thread.
+  void nudge() noexcept { chores_turn.set(0); }
+
+  [[nodiscard]] bool chores_due() const noexcept { return turns.get() >= chores_turn.get(); }
+
+  const std::size_t id;
+  gauge<machine<Config>*> owner;  // written under the scheduler's lock
+  bool searching = false;         // it counts in `state::searching`
+  bool on_loan = false;           // sysmon took it from a long-running goroutine for a wake-up
+  os::nanos orphaned_at = 0;
+
+  // Thieves read these.
+  alignas(os::cache_line) gauge<std::uint64_t> turns;
+  gauge<std::uint64_t> chores_turn;
+  local_queue<typename Config::queue_policy, platform> queue;
+
+  alignas(os::cache_line) goroutine_cache<platform> dead;
+  stack_chain stacks;  // unused, and of the default size
+  std::uint64_t next_id = 0;
+  std::uint64_t ids_left = 0;
+  gauge<std::uint64_t> spawned;
+  gauge<std::uint64_t> finished;
+  gauge<std::uint64_t> steals;
+  gauge<std::uint64_t> stolen;
+  chore_book book;
+  typename Config::steal_policy steal_policy;
+
+  alignas(os::cache_line) sched::timers<platform> timers;
+};
+
+}  // namespace gmpsched::sched

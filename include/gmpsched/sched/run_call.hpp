@@ -1,0 +1,99 @@
+// One call of `run`: a thread that waits for a goroutine.
+#pragma once
+
+#include <exception>
+#include <utility>
+
+#include "gmpsched/core/lifetime.hpp"
+#include "gmpsched/core/result_slot.hpp"
+#include "gmpsched/sched/transaction.hpp"
+
+namespace gmpsched::sched {
+
+template <class Config>
+class run_call : public core::supervisor {
+ public:
+  explicit run_call(state<Config>& s) noexcept : s_(s) {
+    const os::unobserved hidden;
+    const transaction t(s_);
+    s_.callers.push_back(caller_);
+  }
+
+  run_call(const run_call&) = delete;
+  run_call& operator=(const run_call&) = delete;
+
+  // Tasks that outlive the goroutine have passed to this node.
+  virtual ~run_call() {
+    leave();
+    node_.detach();
+  }
+
+  // Returns true once the goroutine has ended, or false if no goroutine can go on.
+  bool wait() noexcept {
+    for (bool stalled = false; !stalled;) {
+      caller_.wakeup.wait_until(os::never);
+      if (ended()) {
+        return true;
+      }
+      const os::unobserved hidden;
+      const transaction t(s_);
+      stalled = caller_.stalled;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool ended() noexcept {
+    const os::unobserved hidden;
+    const transaction t(s_);
+    return caller_.done;
+  }
+
+  // After this the scheduler no longer knows of the caller.
+  void leave() noexcept {
+    if (!std::exchange(left_, true)) {
+      const os::unobserved hidden;
+      const transaction t(s_);
+      s_.callers.remove(caller_);
+    }
+  }
+
+  void rethrow_failure() {
+    os::happens_after(this);
+    if (error_) {
+      std::rethrow_exception(error_);
+    }
+  }
+
+  core::cancel_node& node() noexcept override { return node_; }
+
+  void child_failed(std::exception_ptr error, bool /*was_cancelled*/) noexcept override {
+    error_ = std::move(error);
+  }
+
+  // The caller sees `done` only under the lock, so it cannot destroy the event under us.
+  void child_ended() noexcept override {
+    const core::library_call call(core::mobility::stays);
+    state<Config>& s = s_;
+    os::happens_before(this);
+    const os::unobserved hidden;
+    const transaction t(s);
+    caller_.done = true;
+    caller_.wakeup.notify();
+  }
+
+ private:
+  state<Config>& s_;
+  caller<typename Config::platform> caller_;
+  core::cancel_node node_;
+  std::exception_ptr error_;
+  bool left_ = false;
+};
+
+template <class Config, class Result>
+struct run_call_with_result final : run_call<Config> {
+  using run_call<Config>::run_call;
+
+  core::result_slot<Result> result;
+};
+
+}  // namespace gmpsched::sched

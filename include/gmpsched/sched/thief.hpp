@@ -1,0 +1,67 @@
+// What a steal policy sees of the scheduler: see `steal::thief_model`.
+#pragma once
+
+#include <cstddef>
+
+#include "gmpsched/sched/state.hpp"
+
+namespace gmpsched::sched {
+
+// Whether the goroutine in `runnext` is stuck behind one that computes. If the P switches within a
+// few microseconds, moving the goroutine would cost more than letting it wait.
+template <class Config>
+bool run_next_is_stuck(const processor<Config>& p) noexcept {
+  constexpr os::nanos grace = 3 * os::microsecond;
+  if (!p.queue.has_next()) {
+    return false;
+  }
+  const std::uint64_t turn = p.turns.get();
+  Config::platform::spin_for(grace);
+  return p.turns.get() == turn;
+}
+
+template <class Config>
+class thief {
+ public:
+  thief(state<Config>& s, machine<Config>& m) noexcept : s_(s), m_(m) {}
+
+  [[nodiscard]] std::size_t id() const noexcept { return m_.p->id; }
+  [[nodiscard]] std::size_t procs() const noexcept { return s_.procs.get(); }
+
+  [[nodiscard]] std::size_t backlog(std::size_t p) const noexcept {
+    return p < procs() ? s_.processors[p]->queue.size() : 0;
+  }
+
+  std::size_t random(std::size_t bound) noexcept { return m_.random.below(bound); }
+
+  std::size_t take(std::size_t victim, std::size_t count) noexcept {
+    if (victim >= procs() || victim == id() || count == 0) {
+      return 0;
+    }
+    processor<Config>& from = *s_.processors[victim];
+    processor<Config>& to = *m_.p;
+    std::size_t taken = from.queue.steal(count, [&](core::goroutine& g) { to.queue.push(g); });
+    if (taken == 0 && run_next_is_stuck(from)) {
+      if (core::goroutine* const g = from.queue.take_next()) {
+        to.queue.push(*g);
+        taken = 1;
+      }
+    }
+    if (taken > 0) {
+      to.steals.add(1);
+      to.stolen.add(taken);
+      succeeded_ = true;
+    }
+    return taken;
+  }
+
+  // The scheduler goes by this, whatever the policy says.
+  [[nodiscard]] bool succeeded() const noexcept { return succeeded_; }
+
+ private:
+  state<Config>& s_;
+  machine<Config>& m_;
+  bool succeeded_ = false;
+};
+
+}  // namespace gmpsched::sched

@@ -1,0 +1,153 @@
+// When to wake another P.
+//
+// Work must never wait while a P sleeps, yet waking a thread costs as much as a hundred switches.
+// Waking one for every new goroutine would spend most of the time in the kernel, and a central
+// dispatcher would be a bottleneck. So, as in Go, a P is woken only if none is *searching*, and the
+// last searcher to stop takes over the duty to wake the next. No wake-up is lost, because the two
+// sides do mirror images of one another:
+//
+//   new work:           publish it;  fence;  read `idle_procs` and `searching`
+//   end of a search:    update `idle_procs` and `searching`;  fence;  look for work everywhere
+//
+// Timers count as work. One idle M, the *watchman*, sleeps in the poller until the earliest, and a
+// timer before `watch_until` needs a searcher, who will wake the watchman or become it.
+//
+// Most goroutines in `runnext` are run by their own P within nanoseconds, and a thief woken for one
+// finds nothing. After such a futile wake-up, sysmon keeps a *lookout*: it looks every fraction of
+// a millisecond, and such *deferrable* work wakes nobody. Whoever ends the lookout looks for work
+// everywhere, like a searcher.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "gmpsched/sched/state.hpp"
+#include "gmpsched/sched/transaction.hpp"
+
+namespace gmpsched::sched {
+
+template <class Config>
+inline constexpr bool can_steal = !steal::never_steals<typename Config::steal_policy>;
+
+template <class Config>
+bool nobody_searches_for_idle_processor(const state<Config>& s) noexcept {
+  return !s.idle_procs.empty() && s.searching.load(std::memory_order_relaxed) == 0;
+}
+
+// Starts a search on an idle P, unless one is under way. The caller has run the fence.
+template <class Config>
+[[gnu::noinline]] void wake_processor(state<Config>& s) noexcept {
+  if (nobody_searches_for_idle_processor(s) && s.running()) {
+    transaction t(s);
+    if (nobody_searches_for_idle_processor(s) && s.running()) {
+      t.start(*t.take_idle_processor());
+    }
+  }
+}
+
+// After a push by the holder of a P.
+template <class Config>
+void offer(state<Config>& s, surplus work) noexcept {
+  if (s.procs.get() == 1 || (!can_steal<Config> && work != surplus::global)) {
+    return;
+  }
+  Config::platform::fence();
+  if (nobody_searches_for_idle_processor(s) && (work != surplus::run_next || !s.lookout.get())) {
+    wake_processor(s);
+  }
+}
+
+// After the holder of a P has added a timer, and is not about to search itself.
+template <class Config>
+void offer_timer(state<Config>& s, os::nanos when) noexcept {
+  if (s.procs.get() == 1) {
+    return;
+  }
+  Config::platform::fence();
+  if (when < s.watch_until.get() && !s.lookout.get()) {
+    wake_processor(s);
+  }
+}
+
+// For a thread without a P.
+template <class Config>
+void inject(state<Config>& s, core::goroutine_chain goroutines) noexcept {
+  s.global.push(goroutines);
+  Config::platform::fence();
+  wake_processor(s);
+}
+
+template <class Config>
+void inject(state<Config>& s, core::goroutine& g) noexcept {
+  core::goroutine_chain one;
+  one.push_back(g);
+  inject(s, one);
+}
+
+// The most pressing kind of work that a searcher could take.
+enum class backlog : std::uint8_t { none, run_next, local, global };
+
+template <class Config>
+backlog survey(const state<Config>& s) noexcept {
+  backlog found = backlog::none;
+  if constexpr (can_steal<Config>) {
+    for (const auto& p : s.active()) {
+      if (p->queue.has_next()) {
+        found = backlog::run_next;
+      }
+      if (p->queue.queued() > 0) {
+        found = backlog::local;
+        break;
+      }
+    }
+  }
+  return s.global.empty() ? found : backlog::global;  // last, because overflows move work there
+}
+
+// Looks for work everywhere, on behalf of the idle Ps.
+template <class Config>
+[[gnu::noinline]] void wake_if_needed(state<Config>& s) noexcept {
+  Config::platform::fence();
+  if (!nobody_searches_for_idle_processor(s)) {
+    return;
+  }
+  const bool needed = s.lookout.get()
+                          ? !s.global.empty()
+                          : survey(s) != backlog::none || s.earliest_timer() < s.watch_until.get();
+  if (needed) {
+    wake_processor(s);
+  }
+}
+
+template <class Config>
+void start_lookout(state<Config>& s) noexcept {
+  if (!s.lookout.get()) {
+    s.lookout.set(true);
+    s.sysmon_wakeup.notify();
+  }
+}
+
+// At most half of the busy Ps search, so that searchers do not outnumber the work.
+template <class Config>
+bool begin_search(state<Config>& s, processor<Config>& p) noexcept {
+  if (!p.searching &&
+      2 * s.searching.load(std::memory_order_relaxed) < s.procs.get() - s.idle_procs.size()) {
+    p.searching = true;
+    s.searching.fetch_add(1, std::memory_order_relaxed);
+  }
+  return p.searching;
+}
+
+// The P has found something to run. What else it found, or others left to it, needs another P.
+template <class Config>
+void end_search(state<Config>& s, machine<Config>& m) noexcept {
+  m.idle_streak = 0;
+  if (std::exchange(m.p->searching, false)) {
+    s.searching.fetch_sub(1, std::memory_order_relaxed);
+  }
+  if (s.procs.get() > 1) {
+    wake_if_needed(s);
+  }
+}
+
+}  // namespace gmpsched::sched

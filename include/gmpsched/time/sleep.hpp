@@ -1,0 +1,49 @@
+// Sleeping. No sleep ends early, and a cancelled one throws however short it is.
+#pragma once
+
+#include <chrono>
+
+#include "gmpsched/core/wait.hpp"
+#include "gmpsched/time/clock.hpp"
+
+namespace gmpsched {
+namespace detail {
+
+// A wait that only its deadline or cancellation can end.
+inline void wait_alone(const char* reason, os::nanos deadline) {
+  core::outcome result{};
+  {
+    core::library_call call(core::mobility::may_move);
+    result = core::pending_wait(call, reason, core::cancellable::yes).park(deadline);
+  }
+  if (result == core::outcome::cancelled) {
+    core::fail<cancelled>();
+  }
+}
+
+inline void sleep(os::nanos length) {
+  if (length > 0) {
+    wait_alone("sleep", os::later_by(core::now(), length));
+  } else {
+    core::safepoint();
+    core::throw_if_cancelled(core::current_worker());
+  }
+}
+
+}  // namespace detail
+
+template <class Rep, class Period>
+void sleep_for(std::chrono::duration<Rep, Period> length) {
+  detail::sleep(core::to_nanos(length));
+}
+
+template <class Clock, class Duration>
+void sleep_until(std::chrono::time_point<Clock, Duration> time) {
+  os::nanos left = detail::time_until(time);
+  do {
+    detail::sleep(left);
+    left = detail::time_until(time);  // the clock may have been set back
+  } while (left > 0);
+}
+
+}  // namespace gmpsched
