@@ -29,6 +29,22 @@ struct local_value {
   local_value* next = nullptr;
 };
 
+// Lets a plain thread sleep on something else, such as a descriptor, for the length of one wait.
+class thread_sleeper {
+ public:
+  thread_sleeper() = default;
+  thread_sleeper(const thread_sleeper&) = delete;
+  thread_sleeper& operator=(const thread_sleeper&) = delete;
+
+  // Returns how the wait ends if it has no winner yet: `expired` or `retry`.
+  virtual outcome sleep_until(os::nanos deadline) noexcept = 0;
+  // Ends that sleep, even if it has not begun. From the winner's thread.
+  virtual void interrupt() noexcept = 0;
+
+ protected:
+  ~thread_sleeper() = default;
+};
+
 // What cancels the code that an actor is running now.
 struct cancel_context {
   cancel_node* node = nullptr;  // null under a shield
@@ -55,6 +71,7 @@ struct actor : wakeable {
   cancel_context cancellation{.node = &root};
   const char* wait_reason = "";
   local_value* locals = nullptr;
+  thread_sleeper* sleeper = nullptr;
   unsigned pins = 0;
   os::event wakeup;  // what a plain thread sleeps on
   cancel_node root{this};

@@ -9,6 +9,20 @@
 
 namespace gmpsched::core {
 
+// Makes the owner of a wait that the caller has won runnable. It may be gone on return. `self` is
+// the caller's worker, if it has one with a P.
+inline void wake(actor& target, worker* self) noexcept {
+  if (target.g != nullptr) [[likely]] {
+    os::happens_before(&target.wakeup);
+    target.home->ready(self != nullptr && self->home == target.home ? self : nullptr, target);
+    return;
+  }
+  if (target.sleeper != nullptr) {
+    target.sleeper->interrupt();
+  }
+  target.wakeup.notify();
+}
+
 // While one of these lives, a goroutine keeps its P and is not preempted. In return the code does
 // not allocate, throw or run user code, any of which could wait for a lock that a preempted
 // goroutine holds. They do not nest. On a plain thread there is nothing to mark.
@@ -41,16 +55,7 @@ class library_call {
     enter(mobility::stays);
   }
 
-  // Makes the owner of a wait that the caller has won runnable. It may be gone on return.
-  void wake(wakeable& waiter) const noexcept {
-    auto& target = static_cast<actor&>(waiter);
-    if (target.g == nullptr) {
-      target.wakeup.notify();
-      return;
-    }
-    os::happens_before(&target.wakeup);
-    target.home->ready(worker_of(*target.home), target);
-  }
+  void wake(wakeable& waiter) const noexcept { core::wake(static_cast<actor&>(waiter), worker_); }
 
   void wake(wake_list woken) const noexcept {
     while (wakeable* const waiter = woken.pop_front()) {
@@ -63,8 +68,8 @@ class library_call {
     if (worker_ != nullptr) {
       worker_ = &self.home->park(*worker_, deadline);
       os::happens_after(&self.wakeup);
-    } else if (!self.wakeup.wait_until(deadline) && !self.record.claim(outcome::expired)) {
-      self.wakeup.wait_until(os::never);
+    } else {
+      park_plain_thread(self, deadline);
     }
   }
 
@@ -76,6 +81,19 @@ class library_call {
   }
 
  private:
+  // A winner other than the thread itself always notifies, and must be waited for.
+  [[gnu::noinline]] static void park_plain_thread(actor& self, os::nanos deadline) noexcept {
+    outcome own_result = outcome::expired;
+    if (self.sleeper != nullptr) {
+      own_result = self.sleeper->sleep_until(deadline);
+    } else if (self.wakeup.wait_until(deadline)) {
+      return;
+    }
+    if (!self.record.claim(own_result)) {
+      self.wakeup.wait_until(os::never);
+    }
+  }
+
   [[gnu::noinline]] static random_source& plain_thread_random() noexcept {
     thread_local random_source source(os::platform::random_seed());
     return source;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "gmpsched/core/actor.hpp"
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/goroutine.hpp"
 #include "gmpsched/core/lease.hpp"
+#include "gmpsched/core/poll.hpp"
 #include "gmpsched/core/random.hpp"
 #include "gmpsched/os/platform.hpp"
 #include "gmpsched/os/thread_state.hpp"
@@ -54,7 +56,11 @@ class runtime {
   virtual worker& park(worker& self, os::nanos deadline) noexcept = 0;
   virtual worker& yield(worker& self) noexcept = 0;
 
+  // Adds a descriptor to registry().
+  virtual poll_registration watch(int fd, poll_listener& listener) noexcept = 0;
+
   // From anywhere.
+  virtual std::weak_ptr<poll_registry> registry() noexcept = 0;
   virtual os::nanos now() noexcept = 0;
 
  protected:

@@ -1,13 +1,16 @@
-// What a busy P does only now and then: timers, and turns for those whom its queue passes over.
+// What a busy P does only now and then: timers, polling, and turns for those passed over.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
+#include "gmpsched/sched/poll.hpp"
 #include "gmpsched/sched/state.hpp"
 
 namespace gmpsched::sched {
+
+inline constexpr os::nanos busy_poll_period = 500 * os::microsecond;
 
 // Past this many for each P, most of the time goes to finishing preempted goroutines, since each
 // keeps a thread.
@@ -18,18 +21,11 @@ bool is_crowded(const state<Config>& s) noexcept {
   return s.preempted.size() > preempted_crowd * s.procs.get();
 }
 
-template <class Config>
-void push_all(processor<Config>& p, core::goroutine_chain goroutines) noexcept {
-  while (core::goroutine* const g = goroutines.pop_front()) {
-    p.queue.push(*g);
-  }
-}
-
 // Each goroutine that has ended since the last try may have freed a stack.
 template <class Config>
 void retry_stackless(state<Config>& s, processor<Config>& p) noexcept {
   const std::uint64_t finished = p.finished.get();
-  push_all(p, s.stackless.take(finished - std::exchange(p.book.finished_at_retry, finished)));
+  p.queue.push_all(s.stackless.take(finished - std::exchange(p.book.finished_at_retry, finished)));
 }
 
 // Reading the clock costs several switches, so a P counts turns instead, and picks a count that
@@ -69,7 +65,8 @@ bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
   const os::nanos elapsed = now - std::exchange(book.time, now);
   const std::uint64_t turn = p.turns.get();
   settle_with_threads(s, book, elapsed);
-  push_all(p, p.timers.expire(now));
+  p.queue.push_all(p.timers.expire(now));
+  p.queue.push_all(poll_if_due(s, now, busy_poll_period));
 
   // Fairness comes round by turns, and by time for when turns are long.
   const bool slice_over = now - book.slice_start >= s.time_slice();

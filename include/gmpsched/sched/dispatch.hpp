@@ -15,21 +15,6 @@
 
 namespace gmpsched::sched {
 
-// A scheduler's state behind the policy-free interface, which is how an M finds it.
-template <class Config>
-class runtime_base : public core::runtime, public state<Config> {
- public:
-  using state<Config>::state;
-
- protected:
-  ~runtime_base() = default;
-};
-
-template <class Config>
-state<Config>& state_of(machine<Config>& m) noexcept {
-  return *static_cast<runtime_base<Config>*>(m.home);
-}
-
 template <class Config>
 [[noreturn]] void stack_main(void* first_machine) noexcept;
 

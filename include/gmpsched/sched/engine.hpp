@@ -19,9 +19,9 @@
 namespace gmpsched::sched {
 
 template <class Config>
-class engine final : public runtime_base<Config> {
+class engine final : public state<Config> {
  public:
-  explicit engine(const options& resolved) : runtime_base<Config>(resolved) {
+  explicit engine(const options& resolved) : state<Config>(resolved) {
     if (os::shadow_stack_enabled()) {
       throw std::runtime_error("gmpsched: goroutines cannot run with a hardware shadow stack");
     }
@@ -126,6 +126,15 @@ class engine final : public runtime_base<Config> {
     const switch_point hidden(*this);
     return sched::yield(*this, own(self));
   }
+
+  core::poll_registration watch(int fd, core::poll_listener& listener) noexcept override {
+    const os::unobserved hidden;
+    const core::poll_registration registration = this->poller->add(fd, listener);
+    wake_if_needed(*this);
+    return registration;
+  }
+
+  std::weak_ptr<core::poll_registry> registry() noexcept override { return this->poller; }
 
   os::nanos now() noexcept override { return platform::now(); }
 

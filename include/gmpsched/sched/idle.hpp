@@ -46,19 +46,26 @@ template <class Config>
 void keep_watch(state<Config>& s, machine<Config>& m) noexcept {
   const os::nanos until = s.earliest_timer();
   s.watch_until.set(until);
-  s.poller.wait(until);
+  const core::goroutine_chain woken = own_goroutines(s, s.poller->wait(until));
   s.watch_until.set(os::never);
-  const bool timer_due = s.earliest_timer() <= Config::platform::now();
-
-  transaction t(s);
-  s.watchman.set(nullptr);
-  if (m.p != nullptr) {
-    return;
+  const bool has_work = !woken.empty() || s.earliest_timer() <= Config::platform::now();
+  processor<Config>* p = nullptr;
+  {
+    transaction t(s);
+    s.watchman.set(nullptr);
+    if (m.p == nullptr && has_work && s.running() && !s.idle_procs.empty()) {
+      t.give_to_search(*t.take_idle_processor(), m);
+    }
+    if (m.p != nullptr) {
+      p = m.p;
+    } else {
+      rest(s, t, m);
+    }
   }
-  if (processor<Config>* const p = timer_due && s.running() ? t.take_idle_processor() : nullptr) {
-    t.give_to_search(*p, m);
-  } else {
-    rest(s, t, m);
+  if (p != nullptr) {
+    p->queue.push_all(woken);
+  } else if (!woken.empty()) {
+    inject(s, woken);
   }
 }
 
@@ -88,7 +95,8 @@ bool await_processor(state<Config>& s, machine<Config>& m) noexcept {
         return true;
       }
       spare = s.threads.get() > s.procs.get() + 1;
-      const bool must_watch = earliest != os::never && s.running() && !s.idle_procs.empty();
+      const bool awaited = earliest != os::never || s.poller->in_use();
+      const bool must_watch = awaited && s.running() && !s.idle_procs.empty();
       if (must_watch && s.watchman.get() == nullptr) {
         s.idle_machines.remove(m);
         s.watchman.set(&m);

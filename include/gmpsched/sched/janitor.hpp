@@ -14,7 +14,7 @@ namespace gmpsched::sched {
 template <class Config>
 class janitor {
  public:
-  explicit janitor(runtime_base<Config>& s) noexcept : s_(s) {}
+  explicit janitor(state<Config>& s) noexcept : s_(s) {}
 
   // From the janitor's thread, or before it has started.
   [[nodiscard]] std::errc add_thread() noexcept {
@@ -121,7 +121,7 @@ class janitor {
     return next_trim_;
   }
 
-  runtime_base<Config>& s_;
+  state<Config>& s_;
   core::list<machine<Config>> unused_;  // without a thread
   os::nanos next_trim_ = os::never;
 };

@@ -83,6 +83,12 @@ class local_queue {
     return surplus::global;
   }
 
+  void push_all(core::goroutine_chain goroutines) noexcept {
+    while (core::goroutine* const g = goroutines.pop_front()) {
+      push(*g);
+    }
+  }
+
   // For a goroutine that was just started or woken, and probably shares data with the caller.
   surplus push_next(core::goroutine& g) noexcept {
     if constexpr (queue::has_run_next<Policy>) {

@@ -50,7 +50,7 @@ void count_preemption(state<Config>& s) noexcept {
 template <class Config>
 machine<Config>& give_way(state<Config>& s, machine<Config>& m) noexcept {
   count_preemption(s);
-  push_all(*m.p, m.p->timers.expire(Config::platform::now()));
+  m.p->queue.push_all(m.p->timers.expire(Config::platform::now()));
   m.p->nudge();
   return yield(s, m);
 }

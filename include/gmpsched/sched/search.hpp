@@ -42,8 +42,9 @@ template <class Config>
 core::goroutine* look_elsewhere(state<Config>& s, machine<Config>& m, os::nanos now) noexcept {
   processor<Config>& p = *m.p;
   for (const auto& other : s.active()) {
-    push_all(p, other->timers.expire(now));
+    p.queue.push_all(other->timers.expire(now));
   }
+  p.queue.push_all(poll_now(s, now));
   if (core::goroutine* const g = look_nearby(s, p)) {
     return g;
   }

@@ -30,10 +30,10 @@ void do_without_heavy_fence(state<Config>& s) noexcept {
 }
 
 // Returns whether the P was taken. It is not if the M has entered the library since sysmon saw it
-// in `m.seen.turn`, or if `in_blocking` is no longer `declared`.
+// in `m.seen.turn`, or if `in_blocking` is no longer `declared`. A loan is for `woken`.
 template <class Config>
-bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure why,
-           bool declared) noexcept {
+bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure why, bool declared,
+           core::goroutine_chain woken = {}) noexcept {
   if (m.lease.inside()) {
     return false;
   }
@@ -61,6 +61,7 @@ bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure w
     case seizure::loan:
       // The borrower is to run what has just woken, not what was queued already.
       p.queue.move_all_to_global();
+      p.queue.push_all(woken);
       p.on_loan = true;
       p.book.slice_start = m.seen.last_seen;
       s.preempted.push_front(m);

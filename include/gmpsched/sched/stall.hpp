@@ -39,7 +39,7 @@ class stall_detector {
     const transaction t(s);
     const bool threads_idle =
         s.idle_machines.size() + (s.watchman.get() != nullptr ? 1 : 0) == s.threads.get();
-    return s.all_idle() && threads_idle && s.earliest_timer() == os::never;
+    return s.all_idle() && threads_idle && s.earliest_timer() == os::never && !s.poller->in_use();
   }
 
   static void tell_callers(state<Config>& s) noexcept {

@@ -16,6 +16,7 @@
 #include "gmpsched/core/spin_lock.hpp"
 #include "gmpsched/sched/global_queue.hpp"
 #include "gmpsched/sched/machine.hpp"
+#include "gmpsched/sched/netpoller.hpp"
 #include "gmpsched/sched/options.hpp"
 #include "gmpsched/sched/processor.hpp"
 
@@ -43,10 +44,11 @@ struct caller : core::list_links<caller<Platform>> {
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who writes them
 template <class Config>
-struct state {
+struct state : core::runtime {
   using platform = typename Config::platform;
   using processor_type = processor<Config>;
   using machine_type = machine<Config>;
+  using poller_type = netpoller<typename Config::poller_policy, platform>;
   template <class T>
   using atomic = typename platform::template atomic<T>;
   template <class T>
@@ -56,12 +58,6 @@ struct state {
 
   state(const state&) = delete;
   state& operator=(const state&) = delete;
-
-  ~state() {
-    for (machine_type* m = machines.get(); m != nullptr;) {
-      delete std::exchange(m, m->older);
-    }
-  }
 
   [[nodiscard]] std::span<const std::unique_ptr<processor_type>> active() const noexcept {
     return std::span(processors).first(procs.get());
@@ -86,6 +82,7 @@ struct state {
 
   // Read often and written rarely.
   const options settings;
+  const std::shared_ptr<poller_type> poller = std::make_shared<poller_type>();
   gauge<std::size_t> procs;  // changes only while frozen
   gauge<std::size_t> procs_made;
   gauge<phase> current_phase;  // under `lock`
@@ -132,10 +129,21 @@ struct state {
   global_queue<platform> stackless;  // runnable, but no stack could be had
   goroutine_pool<platform> goroutines;
   stack_pool<platform> stacks;
-  typename Config::poller_policy poller;
   typename platform::recursive_mutex world_lock;  // held by whoever changes the phase
   std::array<std::unique_ptr<processor_type>, max_procs> processors;
+
+ protected:
+  ~state() {
+    for (machine_type* m = machines.get(); m != nullptr;) {
+      delete std::exchange(m, m->older);
+    }
+  }
 };
+
+template <class Config>
+state<Config>& state_of(machine<Config>& m) noexcept {
+  return static_cast<state<Config>&>(*m.home);
+}
 
 // Those that have ended are counted first, so a result of 0 is never a passing illusion.
 template <class Config>

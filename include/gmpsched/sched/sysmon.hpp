@@ -51,6 +51,7 @@ class sysmon {
   static constexpr os::nanos signal_patience = sends_signals<Config> ? 20 * os::millisecond : 0;
 
   void look() noexcept {
+    long_runners_ = 0;
     for (const auto& p : s_.active()) {
       if (machine<Config>* const m = p->owner.get()) {
         p->nudge();
@@ -61,6 +62,7 @@ class sysmon {
       lookout_.look(s_, now_);
       look_again_by(now_ + lookout_pause);
     }
+    poll();
     rescue_orphans();
     chase_strays();
     stall_.look(s_);
@@ -183,16 +185,37 @@ class sysmon {
 
   // A goroutine that has just woken need not wait behind one that has had a whole slice already.
   bool lend_if_needed(processor<Config>& p, machine<Config>& m) noexcept {
-    const os::nanos due = p.timers.earliest();
-    if (due == os::never || !s_.running() || !s_.idle_procs.empty() || is_crowded(s_) ||
+    if (!s_.running() || !s_.idle_procs.empty() || is_crowded(s_) ||
         decide(m.seen.last_cpu - m.seen.first_cpu, false) != preempt::action::interrupt) {
       return false;
     }
+    ++long_runners_;
+    lender_ = &p;
+    const os::nanos due = p.timers.earliest();
     if (due <= now_ && seize(s_, p, m, seizure::loan, false)) {
       return true;
     }
     look_again_by(due <= now_ ? now_ + lookout_pause : due);
     return false;
+  }
+
+  // Covers for Ps that are too busy to poll.
+  void poll() noexcept {
+    if (!poller_unattended(s_) || !s_.running()) {
+      return;
+    }
+    const bool lending = long_runners_ == s_.procs.get();
+    const core::goroutine_chain woken = poll_if_due(s_, now_, lending ? 0 : 2 * busy_poll_period);
+    if (lending) {
+      look_again_by(now_ + os::millisecond);
+    }
+    if (woken.empty()) {
+      return;
+    }
+    machine<Config>* const m = lending ? lender_->owner.get() : nullptr;
+    if (m == nullptr || !seize(s_, *lender_, *m, seizure::loan, false, woken)) {
+      inject(s_, woken);
+    }
   }
 
   [[nodiscard]] bool thread_available() const noexcept {
@@ -245,7 +268,9 @@ class sysmon {
   os::nanos now_ = 0;
   os::nanos next_look_ = os::never;
   std::uint64_t activations_ = 0;
-  bool hurry_ = false;  // it has just acted, and is likely to have to again
+  std::size_t long_runners_ = 0;         // Ps that could be lent, in this look
+  processor<Config>* lender_ = nullptr;  // one of them
+  bool hurry_ = false;                   // it has just acted, and is likely to have to again
   bool has_strays_ = false;
 };
 

@@ -32,7 +32,7 @@ class transaction {
       event->notify();
     }
     if (interrupts_poller_) {
-      s_.poller.interrupt();
+      s_.poller->interrupt();
     }
   }
 

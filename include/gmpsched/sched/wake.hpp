@@ -9,8 +9,9 @@
 //   new work:           publish it;  fence;  read `idle_procs` and `searching`
 //   end of a search:    update `idle_procs` and `searching`;  fence;  look for work everywhere
 //
-// Timers count as work. One idle M, the *watchman*, sleeps in the poller until the earliest, and a
-// timer before `watch_until` needs a searcher, who will wake the watchman or become it.
+// Timers and descriptors count as work. One idle M, the *watchman*, sleeps in the poller until the
+// earliest timer. A descriptor with no watchman, or a timer before `watch_until`, needs a searcher,
+// who will wake the watchman or become it.
 //
 // Most goroutines in `runnext` are run by their own P within nanoseconds, and a thief woken for one
 // finds nothing. After such a futile wake-up, sysmon keeps a *lookout*: it looks every fraction of
@@ -21,6 +22,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "gmpsched/sched/poll.hpp"
 #include "gmpsched/sched/state.hpp"
 #include "gmpsched/sched/transaction.hpp"
 
@@ -114,7 +116,7 @@ template <class Config>
   const bool needed = s.lookout.get()
                           ? !s.global.empty()
                           : survey(s) != backlog::none || s.earliest_timer() < s.watch_until.get();
-  if (needed) {
+  if (needed || poller_unattended(s)) {
     wake_processor(s);
   }
 }

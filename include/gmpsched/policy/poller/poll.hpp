@@ -1,31 +1,138 @@
-// poll(2).
+// poll(2): it works everywhere, and each wait costs time in proportion to the descriptors.
 #pragma once
 
 #include <poll.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <span>
 #include <string_view>
+#include <system_error>
 
+#include "gmpsched/core/spin_lock.hpp"
 #include "gmpsched/os/doorbell.hpp"
+#include "gmpsched/os/mapped_array.hpp"
 #include "gmpsched/policy/poller/concept.hpp"
 
 namespace gmpsched::poller {
 
+// poll reports levels, so a descriptor is in the set only from want() until it has been reported.
 class poll {
  public:
   using axis = poller::axis;
   static constexpr std::string_view name = "poll";
 
-  void wait(os::nanos deadline) noexcept {
-    pollfd bell{.fd = doorbell_.get(), .events = POLLIN, .revents = 0};
-    if (::ppoll(&bell, 1, os::timeout(deadline).get(), nullptr) > 0) {
+  poll() {
+    if (!set_.reserve(1)) {
+      throw std::bad_alloc();
+    }
+  }
+
+  std::errc add(int fd, std::uint64_t token) noexcept {
+    const std::lock_guard lock(lock_);
+    const auto index = static_cast<std::size_t>(fd);
+    if (!interests_.reserve(index + 1)) {
+      return std::errc::not_enough_memory;
+    }
+    interests_[index] = {.token = token, .wanted = 0, .in_set = 0};
+    limit_ = std::max(limit_, index + 1);
+    return {};
+  }
+
+  void want(int fd, unsigned readiness) noexcept {
+    std::unique_lock lock(lock_);
+    interest& entry = interests_[static_cast<std::size_t>(fd)];
+    entry.wanted |= readiness;
+    rebuild_if((readiness & ~entry.in_set) != 0, lock);
+  }
+
+  // A wait in progress keeps the file open.
+  void remove(int fd) noexcept {
+    std::unique_lock lock(lock_);
+    rebuild_if(std::exchange(interests_[static_cast<std::size_t>(fd)], {}).in_set != 0, lock);
+  }
+
+  std::size_t wait(os::nanos deadline, std::span<event> out) noexcept {
+    const os::errno_keeper keeper;
+    const std::span<pollfd> set = build_set(deadline != at_once);
+    ::ppoll(set.data(), set.size(), os::timeout(deadline).get(), nullptr);
+    if (set.front().revents != 0 && deadline != at_once) {
       doorbell_.silence();
     }
+    return harvest(set.subspan(1), out);
   }
 
   void interrupt() noexcept { doorbell_.ring(); }
 
  private:
+  struct interest {
+    std::uint64_t token;
+    unsigned wanted;
+    unsigned in_set;  // what the wait in progress is asking about
+  };
+
+  void rebuild_if(bool outdated, std::unique_lock<core::spin_lock>& lock) noexcept {
+    if (outdated && std::exchange(sleeping_, false)) {
+      lock.unlock();
+      interrupt();
+    }
+  }
+
+  // It starts where the last harvest stopped, so that a full batch starves no descriptor.
+  std::span<pollfd> build_set(bool will_sleep) noexcept {
+    const std::lock_guard lock(lock_);
+    sleeping_ = will_sleep;
+    set_.reserve(limit_ + 1);
+    set_[0] = {.fd = doorbell_.get(), .events = POLLIN, .revents = 0};
+    std::size_t size = 1;
+    for (std::size_t step = 0; step < limit_ && size < set_.size(); ++step) {
+      const std::size_t fd = (first_ + step) % limit_;
+      interest& entry = interests_[fd];
+      entry.in_set = entry.wanted;
+      if (entry.wanted != 0) {
+        const int events = ((entry.wanted & readable) != 0 ? POLLIN : 0) |
+                           ((entry.wanted & writable) != 0 ? POLLOUT : 0);
+        set_[size++] = {
+            .fd = static_cast<int>(fd), .events = static_cast<short>(events), .revents = 0};
+      }
+    }
+    return {&set_[0], size};
+  }
+
+  // `in_set` is 0 for a descriptor that was removed meanwhile, even if its number is in use again.
+  std::size_t harvest(std::span<const pollfd> set, std::span<event> out) noexcept {
+    const std::lock_guard lock(lock_);
+    sleeping_ = false;
+    std::size_t filled = 0;
+    for (const pollfd& polled : set) {
+      interest& entry = interests_[static_cast<std::size_t>(polled.fd)];
+      const unsigned asked = std::exchange(entry.in_set, 0);
+      if (polled.revents != 0 && asked != 0 && filled < out.size()) {
+        const unsigned readiness = translate(polled.revents);
+        entry.wanted &= ~readiness;
+        out[filled++] = {.token = entry.token, .readiness = readiness};
+        first_ = static_cast<std::size_t>(polled.fd) + 1;
+      }
+    }
+    return filled;
+  }
+
+  static unsigned translate(int events) noexcept {
+    if ((events & (POLLHUP | POLLERR | POLLNVAL)) != 0) {
+      return readable | writable | unusual;
+    }
+    return ((events & POLLIN) != 0 ? readable : 0) | ((events & POLLOUT) != 0 ? writable : 0);
+  }
+
   os::doorbell doorbell_;
+  core::spin_lock lock_;
+  os::mapped_array<interest> interests_;  // by descriptor
+  std::size_t limit_ = 0;                 // above every descriptor that was added
+  std::size_t first_ = 0;
+  bool sleeping_ = false;         // a wait is in progress, and has not been interrupted
+  os::mapped_array<pollfd> set_;  // the waiting thread's
 };
 
 }  // namespace gmpsched::poller
