@@ -1,1 +1,20 @@
-# Each example checks its own result, so each is also a test.
+# Each example checks its own result, so each is also a test, run with these arguments.
+examples = {
+  'channels': [],
+  'custom_steal': [],
+  'hello': [],
+  'million': ['20000'],
+  'preemption': [],
+  'scopes': [],
+  'tour': [],
+}
+
+foreach name, arguments : examples
+  test(
+    'example_' + name,
+    executable(name, name + '.cpp', dependencies: gmpsched_dep),
+    args: arguments,
+    suite: 'examples',
+    timeout: 120,
+  )
+endforeach
