@@ -1,1 +1,37 @@
-# The workloads, run beside Go and under Google Benchmark.
+workloads = static_library('workloads', 'workloads.cpp', dependencies: gmpsched_dep)
+
+run_workload = executable(
+  'run_workload',
+  'run_workload.cpp',
+  link_with: workloads,
+  dependencies: gmpsched_dep,
+)
+
+# Each workload checks its result, so a small run keeps it honest between measurements.
+foreach name : [
+  'spawn', 'yield', 'pingpong', 'ring', 'skynet', 'fib', 'mpmc', 'select', 'mutex', 'timers',
+  'latency', 'park', 'memory', 'unstarted',
+]
+  test('workload_' + name, run_workload, args: [name, '0.01'], suite: 'benchmarks', timeout: 120)
+endforeach
+
+google_benchmark = dependency(
+  'benchmark',
+  required: get_option('benchmarks'),
+  include_type: 'system',
+)
+if google_benchmark.found()
+  policies = executable(
+    'policies',
+    'policies.cpp',
+    link_with: workloads,
+    dependencies: [gmpsched_dep, google_benchmark],
+  )
+  benchmark('policies', policies, timeout: 0, verbose: true)
+  test(
+    'policies_benchmark',
+    policies,
+    args: ['--benchmark_filter=^pingpong/default/procs:1'],
+    suite: 'benchmarks',
+  )
+endif

@@ -1,0 +1,28 @@
+// The workloads that both benchmark programs run. They name no policy, so they are compiled once.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace benchmarks {
+
+// What a workload's figure depends on, beyond being called from a goroutine.
+enum class needs {
+  nothing,
+  preemption,         // it never ends unless a loop that does not yield can be interrupted
+  fresh_process,      // it measures memory, which an earlier run would leave in pools
+  one_undisturbed_p,  // a fresh process too, in which nothing runs until the workload waits
+};
+
+struct workload {
+  std::string_view name;
+  std::string_view unit;
+  // Checks its own result and returns a cost, so lower is better. `scale` multiplies the amount of
+  // work, except in skynet, fib and latency, whose sizes are fixed.
+  double (*run)(double scale);
+  needs need = needs::nothing;
+};
+
+std::span<const workload> workloads();
+
+}  // namespace benchmarks
