@@ -51,7 +51,7 @@ TEST_CASE("backtrace() shows the user's frames and stops", "[process]") {
 TEST_CASE("gdb's bt shows the user's frames and stops", "[.gdb]") {
   const child_result child =
       run_in_child([] { on_reused_stack([](void*) { std::raise(SIGTRAP); }); },
-                   {"gdb", "-nx", "-batch", "-readnever", "-ex", "run", "-ex", "bt", "--args"});
+                   {"gdb", "-nx", "-batch", "-ex", "run", "-ex", "bt", "--args"});
   INFO(child.output);
   CHECK(contains(child.output, "users_function"));
   for (const char* sign_of_trouble :
