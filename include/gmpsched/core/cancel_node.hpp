@@ -51,7 +51,7 @@ class cancel_node : public list_links<cancel_node> {
   }
 
   // A task can outlive the timeout or goroutine that started it, so children pass to the parent.
-  void detach() noexcept {
+  [[gnu::noinline]] void detach() noexcept {
     lock_with_parent();
     while (cancel_node* const child = children_.pop_front()) {
       const std::lock_guard lock(child->lock_);
@@ -72,7 +72,7 @@ class cancel_node : public list_links<cancel_node> {
 
   // Walks the subtree depth first, holding the locks of the path. It does not recurse, because a
   // chain of tasks can be deeper than a stack.
-  void cancel(wake_list& woken) noexcept {
+  [[gnu::noinline]] void cancel(wake_list& woken) noexcept {
     cancel_node* node = this;
     cancel_node* child = lock_and_mark(woken);
     for (;;) {

@@ -24,23 +24,22 @@ class pending_wait {
 
   [[nodiscard]] actor& self() const noexcept { return self_; }
 
-  outcome park(os::nanos deadline = os::never) noexcept {
-    if (node_ == nullptr) {
-      call_.park(self_, deadline);
-      return self_.record.result();
+  [[gnu::always_inline]] outcome park(os::nanos deadline = os::never) noexcept {
+    os::nanos limit = os::never;
+    if (node_ != nullptr) {
+      os::platform::fence();  // pairs with the one between setting the flag and claiming
+      if (has_fired(node_, call_.on_worker())) [[unlikely]] {
+        return withdraw(outcome::cancelled);
+      }
+      limit = node_->deadline();
     }
-    os::platform::fence();  // pairs with the one between setting the flag and claiming
-    if (has_fired(node_, call_.on_worker())) [[unlikely]] {
-      return withdraw(outcome::cancelled);
-    }
-    call_.park(self_, std::min(deadline, node_->deadline()));
+    call_.park(self_, std::min(deadline, limit));
     const outcome result = self_.record.result();
-    const bool cut_short = result == outcome::expired && node_->deadline() <= deadline;
-    return cut_short ? outcome::cancelled : result;
+    return result == outcome::expired && limit <= deadline ? outcome::cancelled : result;
   }
 
   // Ends the wait with `result`, unless another has won already: then it waits for that one.
-  outcome withdraw(outcome result) noexcept {
+  [[gnu::noinline]] outcome withdraw(outcome result) noexcept {
     if (!self_.record.claim(result)) {
       call_.park(self_, os::never);
     }

@@ -124,7 +124,7 @@ void bury(state<Config>& s, processor<Config>& p, core::goroutine& g) noexcept {
 
 // The first function on every stack.
 template <class Config>
-void stack_main(void* first_machine) noexcept {
+[[gnu::flatten]] void stack_main(void* first_machine) noexcept {
   os::stop_observing();
   auto* m = static_cast<machine<Config>*>(first_machine);
   state<Config>& s = state_of(*m);

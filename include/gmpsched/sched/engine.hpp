@@ -99,7 +99,10 @@ class engine final : public state<Config> {
     this->goroutines.give_batch(one);
   }
 
-  void spawn(core::worker* self, core::goroutine& g) noexcept override {
+  // The four hot calls are flattened: after a switch the processor mispredicts every return, so
+  // each frame between the user and the switch is dear. What is rare is marked `noinline`.
+
+  [[gnu::flatten]] void spawn(core::worker* self, core::goroutine& g) noexcept override {
     const os::unobserved hidden;
     if (self != nullptr) {
       sched::spawn(*this, own(*self), g);
@@ -108,7 +111,7 @@ class engine final : public state<Config> {
     }
   }
 
-  void ready(core::worker* self, core::actor& waiter) noexcept override {
+  [[gnu::flatten]] void ready(core::worker* self, core::actor& waiter) noexcept override {
     const os::unobserved hidden;
     if (self != nullptr && waiter.pinned_to == nullptr) {
       offer(*this, own(*self).p->queue.push_next(*waiter.g));
@@ -117,12 +120,12 @@ class engine final : public state<Config> {
     }
   }
 
-  core::worker& park(core::worker& self, os::nanos deadline) noexcept override {
+  [[gnu::flatten]] core::worker& park(core::worker& self, os::nanos deadline) noexcept override {
     const switch_point hidden(*this);
     return sched::park(*this, own(self), deadline);
   }
 
-  core::worker& yield(core::worker& self) noexcept override {
+  [[gnu::flatten]] core::worker& yield(core::worker& self) noexcept override {
     const switch_point hidden(*this);
     return sched::yield(*this, own(self));
   }

@@ -21,7 +21,7 @@ template <class Platform>
 class goroutine_pool {
  public:
   // Empty if memory has run out.
-  core::goroutine_chain take_batch() noexcept {
+  [[gnu::noinline]] core::goroutine_chain take_batch() noexcept {
     const std::lock_guard lock(lock_);
     if (batches_ != nullptr) {
       return std::exchange(batches_, batches_->older)->goroutines;
@@ -33,7 +33,7 @@ class goroutine_pool {
     return batch;
   }
 
-  void give_batch(core::goroutine_chain batch) noexcept {
+  [[gnu::noinline]] void give_batch(core::goroutine_chain batch) noexcept {
     const std::lock_guard lock(lock_);
     batches_ = new (batch.front()->closure.data()) stored_batch{batch, batches_};
   }

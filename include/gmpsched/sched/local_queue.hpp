@@ -118,8 +118,15 @@ class local_queue {
     return queue_.pop().get();
   }
 
+  // How many to take from the global queue next. Goroutines that spawn more would overflow a full
+  // batch, and leave their parents to go cold, so it shrinks with each overflow and grows back.
+  std::size_t next_batch() noexcept {
+    appetite_ = std::min(appetite_ + 1, batch);
+    return appetite_;
+  }
+
   // Moves up to `count` from the global queue.
-  void refill(std::size_t count) noexcept {
+  [[gnu::noinline]] void refill(std::size_t count) noexcept {
     core::goroutine_chain taken = global_.take(count);
     while (core::goroutine* const g = taken.pop_front()) {
       g->aged = false;
@@ -178,10 +185,12 @@ class local_queue {
     moved.push_back(refused);
     global_.push(moved);
     overflows_.add(1);
+    appetite_ /= 2;
   }
 
   global_queue<Platform>& global_;
   core::gauge<std::uint64_t, Platform> overflows_;
+  std::size_t appetite_ = batch;
   unsigned streak_ = 0;  // turns in a row that went to `runnext`
   typename Platform::template atomic<core::goroutine*> next_{nullptr};  // the owner fills it
   queue::concurrent_form<Policy, Platform> queue_;

@@ -30,6 +30,7 @@ void spawn(state<Config>& s, machine<Config>& m, core::goroutine& g) noexcept {
   p.spawned.add(1);
   if (m.spare == nullptr) {
     m.spare = p.dead.take(s.goroutines);
+    os::prefetch(m.spare, sizeof(core::goroutine));
   }
   offer(s, p.queue.push_next(g));
 }

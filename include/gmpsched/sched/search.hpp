@@ -14,7 +14,10 @@ namespace gmpsched::sched {
 // One to run now, and a fair share of the rest for the local queue.
 template <class Config>
 core::goroutine* take_from_global(state<Config>& s, processor<Config>& p) noexcept {
-  const std::size_t share = std::min(s.global.size() / s.procs.get(), p.queue.batch);
+  if (s.global.empty()) {
+    return nullptr;
+  }
+  const std::size_t share = std::min(s.global.size() / s.procs.get(), p.queue.next_batch());
   if constexpr (queue::is_fifo<typename Config::queue_policy>) {
     core::goroutine* const g = s.global.take(1).front();
     p.queue.refill(share > 0 ? share - 1 : 0);

@@ -10,7 +10,7 @@
 namespace gmpsched::sched {
 
 template <class Config>
-void return_to_pool(state<Config>& s, stack_chain stacks) noexcept {
+[[gnu::noinline]] void return_to_pool(state<Config>& s, stack_chain stacks) noexcept {
   if (!stacks.empty() && s.stacks.give(stacks)) {
     s.janitor_wakeup.notify();
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "gmpsched/os/clock.hpp"
+#include "gmpsched/os/memory.hpp"
 
 namespace gmpsched::sched {
 
@@ -16,6 +17,9 @@ struct wheel_timer {
   os::nanos when = 0;
   wheel_timer* next = nullptr;
   wheel_timer** link = nullptr;  // what points at it; null while it is not in a wheel
+  // The timers that followed it when it was added. Each is on another stack, and so a cache and TLB
+  // miss, which these let a walk overlap. They may dangle, and are only prefetched.
+  std::array<const wheel_timer*, 6> ahead{};
 };
 
 // Time is counted in ticks of 16 µs, written in base 64. A timer sits at the level of the highest
@@ -38,6 +42,8 @@ class timer_wheel {
     timer.link = &target.first;
     if (timer.next != nullptr) {
       timer.next->link = &timer.next;
+      timer.ahead[0] = timer.next;
+      std::copy_n(timer.next->ahead.begin(), timer.ahead.size() - 1, timer.ahead.begin() + 1);
     }
     into.occupied |= bit(index);
     earliest_ = std::min(earliest_, timer.when);
@@ -68,6 +74,7 @@ class timer_wheel {
       wheel_timer* timer = take_slot(first);
       while (timer != nullptr) {
         wheel_timer& current = *std::exchange(timer, timer->next);
+        os::prefetch(current.ahead.back(), sizeof(wheel_timer) + os::cache_line);
         current.link = nullptr;
         --size_;
         if (first.height == 0 && current.when <= now) {

@@ -45,6 +45,7 @@ class timers {
         core::actor& waiter = *static_cast<timer&>(due).waiter;
         if (waiter.record.claim(core::outcome::expired)) {
           woken.push_back(*waiter.g);
+          os::prefetch(waiter.g->context.load(std::memory_order_relaxed), 4 * os::cache_line);
         }
       });
       earliest_.set(wheel_.earliest());

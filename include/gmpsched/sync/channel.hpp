@@ -123,7 +123,7 @@ class channel final : public channel_base {
 
   // The same, but it waits.
   template <direction Way>
-  status transfer(void* data) noexcept {
+  [[gnu::flatten]] status transfer(void* data) noexcept {
     core::library_call call(core::mobility::may_move);
     status result = status::would_wait;
     while (result == status::would_wait) {

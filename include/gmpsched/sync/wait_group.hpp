@@ -95,7 +95,7 @@ class wait_group {
     return true;
   }
 
-  [[gnu::noinline]] bool subtract_and_wake(std::int64_t amount) noexcept {
+  [[gnu::noinline, gnu::flatten]] bool subtract_and_wake(std::int64_t amount) noexcept {
     const core::library_call call(core::mobility::stays);
     std::unique_lock guard(guard_);
     std::int64_t seen = state_.load(std::memory_order_relaxed);
@@ -113,7 +113,7 @@ class wait_group {
     return true;
   }
 
-  bool wait_by(os::nanos deadline) noexcept {
+  [[gnu::flatten]] bool wait_by(os::nanos deadline) noexcept {
     core::library_call call(core::mobility::may_move);
     std::int64_t seen = state_.load(std::memory_order_acquire);
     if (seen < unit) {
