@@ -6,18 +6,10 @@
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/list.hpp"
 #include "gmpsched/core/runtime.hpp"
+#include "gmpsched/sched/activity.hpp"
 #include "gmpsched/sched/processor.hpp"
 
 namespace gmpsched::sched {
-
-enum class activity : std::uint8_t {
-  idle,       // it has no goroutine and no P
-  active,     // it holds a P
-  blocked,    // its P was taken, and its goroutine has not noticed yet
-  preempted,  // it is on the list of those that wait for a P
-  parked,     // its pinned goroutine waits
-  retired,    // it has no thread
-};
 
 // What sysmon remembers of an M between two looks.
 struct sighting {
