@@ -1,0 +1,115 @@
+// Goroutine dumps. Goroutines in the same place are listed once, with a count.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gmpsched/observe/backtrace.hpp"
+#include "gmpsched/observe/describe.hpp"
+#include "gmpsched/sched/snapshot.hpp"
+
+namespace gmpsched::observe {
+
+using goroutine_group = std::vector<const sched::goroutine_snapshot*>;  // by id
+
+enum class group_by : bool { state_and_site, stack_too };
+
+// Groups are in the order of their oldest members. Names do not count: they often hold a number.
+inline std::vector<goroutine_group> group(const sched::snapshot& all, group_by likeness) {
+  std::vector<goroutine_group> groups;
+  std::map<std::string, std::size_t> index_of;
+  for (const sched::goroutine_snapshot& g : all.goroutines) {
+    text key;
+    write_state(key, g);
+    key << "\n" << g.site.file_name() << ":" << g.site.line();
+    if (likeness == group_by::stack_too) {
+      for (const std::uintptr_t frame : g.frames) {
+        key << hexadecimal{frame};
+      }
+    }
+    const std::size_t index = index_of.try_emplace(key.take(), groups.size()).first->second;
+    if (index == groups.size()) {
+      groups.emplace_back();
+    }
+    groups[index].push_back(&g);
+  }
+  return groups;
+}
+
+inline void write_members(text& out, const goroutine_group& members) {
+  constexpr std::size_t most_named = 5;
+  if (members.size() == 1) {
+    write_identity(out << "goroutine ", *members[0]);
+    return;
+  }
+  out << members.size() << " goroutines (";
+  for (std::size_t i = 0; i < std::min(members.size(), most_named); ++i) {
+    write_identity(out << (i == 0 ? "" : ", "), *members[i]);
+  }
+  out << (members.size() > most_named ? ", ...)" : ")");
+}
+
+inline void write_durations(text& out, const goroutine_group& members) {
+  os::nanos shortest = os::never;
+  os::nanos longest = 0;
+  for (const sched::goroutine_snapshot* g : members) {
+    shortest = std::min(shortest, g->duration);
+    longest = std::max(longest, g->duration);
+  }
+  const std::string from = duration_text(shortest);
+  const std::string to = duration_text(longest);
+  out << from;
+  if (from != to) {
+    out << " to " << to;
+  }
+}
+
+inline std::string format_dump(const sched::snapshot& all) {
+  const std::vector<goroutine_group> groups = group(all, group_by::stack_too);
+  std::vector<std::uintptr_t> frames;
+  for (const goroutine_group& members : groups) {
+    frames.insert(frames.end(), members[0]->frames.begin(), members[0]->frames.end());
+  }
+  const backtrace_writer backtraces(std::move(frames));
+
+  text out;
+  out << "goroutines: " << all.goroutines.size() << "\n";
+  for (const goroutine_group& members : groups) {
+    const sched::goroutine_snapshot& first = *members[0];
+    write_members(out << "\n", members);
+    write_state(out << " [", first);
+    if (has_duration(first.state)) {
+      write_durations(out << ", ", members);
+    }
+    backtraces.write(out << "]:\n", first.frames);
+    write_site(out << "  started at ", first.site);
+    out << "\n";
+  }
+  return out.take();
+}
+
+// An indented line for each group. The last has no newline, as befits a what().
+inline std::string format_waiters(const sched::snapshot& all) {
+  constexpr std::size_t most_lines = 50;
+  const std::vector<goroutine_group> groups = group(all, group_by::state_and_site);
+  text out;
+  std::size_t unlisted = all.goroutines.size();
+  for (std::size_t i = 0; i < std::min(groups.size(), most_lines); ++i) {
+    const sched::goroutine_snapshot& first = *groups[i][0];
+    write_members(out << (i == 0 ? "  " : "\n  "), groups[i]);
+    write_state(out << " [", first);
+    write_site(out << "], started at ", first.site);
+    unlisted -= groups[i].size();
+  }
+  if (unlisted > 0) {
+    out << "\n  and " << unlisted << " more";
+  }
+  return out.take();
+}
+
+}  // namespace gmpsched::observe
