@@ -12,8 +12,8 @@
 
 #include "gmpsched/core/blocking.hpp"
 #include "gmpsched/core/duration.hpp"
+#include "gmpsched/core/fork.hpp"
 #include "gmpsched/core/spawn.hpp"
-#include "gmpsched/os/fork.hpp"
 #include "gmpsched/policy/selection.hpp"
 #include "gmpsched/sched/engine.hpp"
 #include "gmpsched/sched/run_call.hpp"
@@ -21,11 +21,6 @@
 
 namespace gmpsched {
 namespace sched {
-
-// The one thread of a forked child is a plain thread, whatever it was in the parent.
-inline void forget_worker() noexcept { core::set_current_worker(nullptr); }
-
-inline unsigned process_generation() noexcept { return os::fork_generation<&forget_worker>(); }
 
 // Leaks on purpose, in a way that leak checkers accept.
 template <class T>
@@ -129,7 +124,9 @@ class basic_scheduler {
   [[nodiscard]] statistics stats() const noexcept { return engine_->stats(); }
 
  private:
-  [[nodiscard]] bool inherited() const noexcept { return generation_ != process_generation(); }
+  [[nodiscard]] bool inherited() const noexcept {
+    return generation_ != core::process_generation();
+  }
 
   [[nodiscard]] engine<Config>& usable() const {
     if (inherited()) {
@@ -155,7 +152,7 @@ class basic_scheduler {
     }
   }
 
-  unsigned generation_ = process_generation();
+  unsigned generation_ = core::process_generation();
   core::gauge<bool> abandoned_;
   std::unique_ptr<engine<Config>> engine_;
 };
