@@ -127,3 +127,4 @@ endforeach
 subdir('compile')
 subdir('matrix')
 subdir('programs')
+subdir('unit')

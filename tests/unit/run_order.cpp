@@ -1,0 +1,92 @@
+// The order in which a real scheduler runs goroutines, under each queue policy.
+#include <gmpsched/gmpsched.hpp>
+
+#include "support/catch.hpp"
+#include "unit/schedulers.hpp"
+#include "unit/user_policies.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <vector>
+
+namespace {
+
+// Starts a goroutine for each label, which is also its hint.
+template <class Policy>
+std::vector<int> order_of(const std::vector<int>& labels) {
+  std::vector<int> order(labels.size());
+  std::atomic<std::size_t> next{0};
+  unit::run_undisturbed<Policy>(1, [&] {
+    gmp::wait_group group;
+    for (const int label : labels) {
+      group.go({.hint = label}, [&, label] { order[next++] = label; });
+    }
+    group.wait();
+  });
+  return order;
+}
+
+std::vector<int> up_to(int end) {
+  std::vector<int> labels;
+  labels.reserve(static_cast<std::size_t>(end));
+  for (int label = 0; label < end; ++label) {
+    labels.push_back(label);
+  }
+  return labels;
+}
+
+template <class Policy>
+gmp::statistics run_many(std::size_t procs, std::atomic<int>& ended) {
+  return unit::with<Policy>::run({.procs = procs}, [&] {
+    gmp::with_scope([&](gmp::scope& children) {
+      for (int i = 0; i < 2000; ++i) {
+        children.go([&] {
+          gmp::async([] { gmp::yield(); }).get();
+          ++ended;
+        });
+      }
+    });
+  });
+}
+
+}  // namespace
+
+TEST_CASE("each queue runs new goroutines in its own order", "[policies]") {
+  const std::vector labels{3, 1, 4, 0, 2};
+  CHECK(order_of<gmp::queue::ring<>>(labels) == std::vector{2, 3, 1, 4, 0});
+  CHECK(order_of<gmp::queue::mutex>(labels) == labels);
+  CHECK(order_of<gmp::queue::global>(labels) == labels);
+  CHECK(order_of<gmp::queue::chase_lev>(labels) == std::vector{2, 0, 4, 1, 3});
+  CHECK(order_of<unit::lowest_hint>(labels) == std::vector{0, 1, 2, 3, 4});
+}
+
+TEST_CASE("the global queue goes first on every 61st turn", "[policies]") {
+  // The last goes to runnext and its predecessor overflows the ring, which sends 0 to 127 away.
+  const std::vector<int> order = order_of<gmp::queue::ring<>>(up_to(258));
+  const auto turn_of = [&](int label) {
+    return std::find(order.begin(), order.end(), label) - order.begin();
+  };
+  CHECK(turn_of(0) <= 61);
+  CHECK(turn_of(1) - turn_of(0) == 61);
+  CHECK(turn_of(1) < turn_of(255));
+}
+
+TEST_CASE("a queue that refuses everything loses no work", "[policies]") {
+  for (const std::size_t procs : {1U, 2U, 8U}) {
+    std::atomic<int> ended{0};
+    const gmp::statistics stats = run_many<unit::refuses_everything>(procs, ended);
+    CHECK(ended == 2000);
+    CHECK(stats.overflows >= 4000);
+    CHECK(stats.steals == 0);
+  }
+}
+
+TEST_CASE("a policy that never steals loses no work", "[policies]") {
+  for (const std::size_t procs : {1U, 2U, 8U}) {
+    std::atomic<int> ended{0};
+    CHECK(run_many<unit::never_finds_work>(procs, ended).steals == 0);
+    CHECK(run_many<gmp::steal::none>(procs, ended).steals == 0);
+    CHECK(ended == 4000);
+  }
+}
