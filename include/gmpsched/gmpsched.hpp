@@ -22,6 +22,7 @@
 #include "gmpsched/sync/select.hpp"
 #include "gmpsched/sync/semaphore.hpp"
 #include "gmpsched/sync/shared_mutex.hpp"
+#include "gmpsched/sync/signal_channel.hpp"
 #include "gmpsched/sync/timer.hpp"
 #include "gmpsched/sync/wait_group.hpp"
 #include "gmpsched/task/async.hpp"
