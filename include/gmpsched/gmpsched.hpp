@@ -1,6 +1,7 @@
 // gmpsched: Go's GMP scheduler as a header-only C++20 library.
 #pragma once
 
+#include "gmpsched/observe/prometheus.hpp"
 #include "gmpsched/policy/poller/native.hpp"
 #include "gmpsched/policy/poller/poll.hpp"
 #include "gmpsched/policy/preempt/cooperative.hpp"
@@ -14,7 +15,7 @@
 #include "gmpsched/policy/steal/none.hpp"
 #include "gmpsched/policy/steal/one.hpp"
 #include "gmpsched/policy/steal/two_choice.hpp"
-#include "gmpsched/sched/scheduler.hpp"
+#include "gmpsched/scheduler.hpp"
 #include "gmpsched/sync/chan.hpp"
 #include "gmpsched/sync/condition_variable.hpp"
 #include "gmpsched/sync/mutex.hpp"
@@ -30,4 +31,5 @@
 #include "gmpsched/task/go.hpp"
 #include "gmpsched/task/local.hpp"
 #include "gmpsched/task/scope.hpp"
+#include "gmpsched/task/trace_region.hpp"
 #include "gmpsched/time/sleep.hpp"

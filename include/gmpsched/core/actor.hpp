@@ -70,6 +70,7 @@ struct actor : wakeable {
   worker* pinned_to = nullptr;  // the thread that it keeps to itself, if any
   cancel_context cancellation{.node = &root};
   const char* wait_reason = "";
+  os::nanos waiting_since = 0;  // roughly
   local_value* locals = nullptr;
   thread_sleeper* sleeper = nullptr;
   unsigned pins = 0;

@@ -1,6 +1,7 @@
 // A goroutine's ties to its thread.
 #pragma once
 
+#include "gmpsched/core/fork.hpp"
 #include "gmpsched/core/library_call.hpp"
 
 namespace gmpsched::core {
@@ -50,7 +51,7 @@ class blocking_region {
 
   ~blocking_region() {
     pin_.release();
-    if (worker_ != nullptr) {
+    if (worker_ != nullptr && worker_ == current_worker()) {  // it is not, in a forked child
       worker_->in_blocking.set(false);
       const library_call regain_processor(mobility::may_move, worker_);
     }
@@ -67,10 +68,15 @@ class as_plain_thread {
   as_plain_thread() noexcept { set_current_worker(nullptr); }
   as_plain_thread(const as_plain_thread&) = delete;
   as_plain_thread& operator=(const as_plain_thread&) = delete;
-  ~as_plain_thread() { set_current_worker(worker_); }
+  ~as_plain_thread() {
+    if (generation_ == process_generation()) {
+      set_current_worker(worker_);
+    }
+  }
 
  private:
   worker* worker_ = current_worker();
+  unsigned generation_ = process_generation();
   blocking_region blocking_;
 };
 

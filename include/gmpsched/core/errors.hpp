@@ -21,6 +21,19 @@ class [[gnu::visibility("default")]] closed_channel : public std::logic_error {
   closed_channel() : std::logic_error("gmpsched: send on a closed channel") {}
 };
 
+// From `run`, when every goroutine is asleep and nothing could wake one. what() lists the waits.
+class [[gnu::visibility("default")]] deadlock : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// From `blocking`, while as many calls are stuck as the watchdog's limit allows.
+class [[gnu::visibility("default")]] overloaded : public std::runtime_error {
+ public:
+  overloaded()
+      : std::runtime_error("gmpsched: too many blocking calls are stuck; see watchdog.limit") {}
+};
+
 namespace core {
 
 // Out of line, to keep the callers' fast paths small.

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <source_location>
+#include <string_view>
 
 #include "gmpsched/core/list.hpp"
 #include "gmpsched/os/context.hpp"
@@ -34,6 +36,17 @@ struct alignas(os::cache_line) goroutine {
   static constexpr std::size_t closure_size = 48;
   static constexpr std::size_t closure_alignment = 16;
 
+  // Marks: its next turn is to be timed, or to be traced.
+  static constexpr std::uint8_t sampled = 1;
+  static constexpr std::uint8_t traced = 2;
+
+  // A plain thread may wake it while start_trace marks it, hence the atomic.
+  void mark(std::uint8_t with) noexcept {
+    if ((marks.load(std::memory_order_relaxed) & with) == 0) {
+      marks.fetch_or(with, std::memory_order_relaxed);
+    }
+  }
+
   goroutine* next = nullptr;
   // Null unless it is suspended. A G can be made runnable before it has left its stack, so this is
   // what an M waits for before resuming it.
@@ -46,6 +59,8 @@ struct alignas(os::cache_line) goroutine {
   std::uint8_t stack_class = 0;
   bool via_g0 = false;  // its stack needs work at each switch, which only g0 can do
   bool aged = false;    // it was already in its queue at the last sweep
+  std::atomic<std::uint8_t> marks{0};
+  std::uint32_t runnable_since = 0;  // if `sampled`
   std::int64_t hint = 0;
   std::source_location site;
   alignas(closure_alignment) std::array<std::byte, closure_size> closure;
@@ -55,13 +70,20 @@ static_assert(sizeof(goroutine) == 128);
 
 using goroutine_chain = chain<goroutine>;
 
-inline os::report& operator<<(os::report& out, const goroutine& g) noexcept {
-  out << "goroutine " << g.id;
-  if (g.name != nullptr) {
+inline void describe(os::report& out, std::uint64_t id, std::string_view name,
+                     std::source_location site) noexcept {
+  out << "goroutine " << id;
+  if (!name.empty()) {
     constexpr std::size_t longest_name = 200;
-    out << " \"" << std::string_view(g.name).substr(0, longest_name) << "\"";
+    out << " ";
+    out.quoted(name.substr(0, longest_name));
   }
-  return out << " (started at " << g.site.file_name() << ":" << g.site.line() << ")";
+  out << " (started at " << site.file_name() << ":" << site.line() << ")";
+}
+
+inline os::report& operator<<(os::report& out, const goroutine& g) noexcept {
+  describe(out, g.id, g.name != nullptr ? g.name : "", g.site);
+  return out;
 }
 
 }  // namespace gmpsched::core

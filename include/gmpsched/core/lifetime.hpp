@@ -34,6 +34,12 @@ class supervisor {
   message.abort();
 }
 
+[[noreturn, gnu::noinline]] inline void die_in_forked_child() noexcept {
+  os::report message;
+  message << "gmpsched: a goroutine ended after fork; the child must call exec or _exit";
+  message.abort();
+}
+
 // Called in a handler.
 [[gnu::noinline]] inline void handle_escaped_exception(actor& self) noexcept {
   self.cancellation.node = nullptr;
@@ -66,6 +72,7 @@ inline void live(actor& self) noexcept {
     handle_escaped_exception(self);
   }
   self.cancellation.node = nullptr;  // the last destructors may wait
+  self.destroy_locals();             // first, since they may refer to what the function captured
   g.type->destroy(g.closure.data());
   self.destroy_locals();
   if (g.parent != nullptr || g.name != nullptr || !self.root.never_had_children()) {

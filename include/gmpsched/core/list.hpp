@@ -21,9 +21,12 @@ class list {
  public:
   [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
   [[nodiscard]] T* front() const noexcept { return first_; }
+  [[nodiscard]] T* back() const noexcept { return last_; }
 
-  void push_back(T& item) noexcept { link(item, last_, nullptr); }
-  void push_front(T& item) noexcept { link(item, nullptr, first_); }
+  // Before `successor`, or at the back if that is null.
+  void insert(T& item, T* successor) noexcept { link(item, before(successor), successor); }
+  void push_back(T& item) noexcept { insert(item, nullptr); }
+  void push_front(T& item) noexcept { insert(item, first_); }
 
   void remove(T& item) noexcept {
     after(item.previous) = item.next;
@@ -61,16 +64,15 @@ class counted_list {
   [[nodiscard]] std::size_t size() const noexcept { return size_.get(); }
   [[nodiscard]] bool empty() const noexcept { return size() == 0; }
   [[nodiscard]] T* front() const noexcept { return items_.front(); }
+  [[nodiscard]] T* back() const noexcept { return items_.back(); }
 
-  void push_back(T& item) noexcept {
-    items_.push_back(item);
+  void insert(T& item, T* successor) noexcept {
+    items_.insert(item, successor);
     size_.add(1);
   }
 
-  void push_front(T& item) noexcept {
-    items_.push_front(item);
-    size_.add(1);
-  }
+  void push_back(T& item) noexcept { insert(item, nullptr); }
+  void push_front(T& item) noexcept { insert(item, front()); }
 
   void remove(T& item) noexcept {
     items_.remove(item);

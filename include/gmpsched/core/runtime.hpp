@@ -1,8 +1,10 @@
 // The narrow, policy-free interface between user code and a scheduler.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include "gmpsched/core/actor.hpp"
 #include "gmpsched/core/gauge.hpp"
@@ -23,6 +25,7 @@ struct worker {
   actor* running = nullptr;
   goroutine* spare = nullptr;  // lets `go` fill a G in before it enters the library
   gauge<bool> in_blocking;
+  gauge<std::int64_t> external_waits;  // those begun here, less those ended here
   os::thread_state thread;
   random_source random;
 };
@@ -56,12 +59,18 @@ class runtime {
   virtual worker& park(worker& self, os::nanos deadline) noexcept = 0;
   virtual worker& yield(worker& self) noexcept = 0;
 
+  virtual void trace_region(worker& self, std::string_view name, bool begins) noexcept = 0;
+
   // Adds a descriptor to registry().
   virtual poll_registration watch(int fd, poll_listener& listener) noexcept = 0;
 
   // From anywhere.
   virtual std::weak_ptr<poll_registry> registry() noexcept = 0;
   virtual os::nanos now() noexcept = 0;
+  virtual bool overloaded() noexcept = 0;
+
+  gauge<std::size_t> trace_capacity;  // events for each P; 0 while no trace is running
+  bool limits_stuck_calls = false;
 
  protected:
   ~runtime() = default;

@@ -38,11 +38,11 @@ class closure {
   template <class Source>
   static void construct(void* storage, Source&& source) {
     if constexpr (in_place) {
-      new (storage) Function(std::forward<Source>(source));
+      ::new (storage) Function(std::forward<Source>(source));
     } else {
       auto* const function = new Function(std::forward<Source>(source));
       const os::unobserved hidden;
-      new (storage) Function*(function);
+      ::new (storage) Function*(function);
     }
   }
 
@@ -63,9 +63,9 @@ class closure {
 
   static void destroy(void* storage) noexcept {
     if constexpr (in_place) {
-      std::destroy_at(&stored(storage));
+      std::destroy_at(std::addressof(stored(storage)));
     } else {
-      delete &stored(storage);
+      delete std::addressof(stored(storage));
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "gmpsched/core/cancellation.hpp"
 #include "gmpsched/core/library_call.hpp"
@@ -50,6 +51,25 @@ class pending_wait {
   library_call& call_;
   actor& self_;
   cancel_node* node_;
+};
+
+// Goes around a wait that something outside the process can end, which is therefore no deadlock.
+class external_wait {
+ public:
+  explicit external_wait(const library_call& call) noexcept : call_(call) { count(1); }
+  external_wait(const external_wait&) = delete;
+  external_wait& operator=(const external_wait&) = delete;
+  ~external_wait() { count(-1); }
+
+ private:
+  void count(std::int64_t change) const noexcept {
+    if (worker* const self = call_.on_worker()) {
+      const os::unobserved hidden;
+      self->external_waits.add(change);
+    }
+  }
+
+  const library_call& call_;
 };
 
 }  // namespace gmpsched::core

@@ -24,17 +24,18 @@ class wait_queue {
  public:
   [[nodiscard]] bool empty() const noexcept { return waiters_.empty(); }
   [[nodiscard]] waiter* front() const noexcept { return waiters_.front(); }
+  [[nodiscard]] waiter* back() const noexcept { return waiters_.back(); }
 
-  void push_back(waiter& entry, const pending_wait& wait) noexcept {
+  // Before `successor`, or at the back if that is null.
+  void insert(waiter& entry, waiter* successor, const pending_wait& wait) noexcept {
     entry.who = &wait.self();
     entry.queued = true;
-    waiters_.push_back(entry);
+    waiters_.insert(entry, successor);
   }
 
+  void push_back(waiter& entry, const pending_wait& wait) noexcept { insert(entry, nullptr, wait); }
   void push_front(waiter& entry, const pending_wait& wait) noexcept {
-    entry.who = &wait.self();
-    entry.queued = true;
-    waiters_.push_front(entry);
+    insert(entry, front(), wait);
   }
 
   void remove(waiter& entry) noexcept {

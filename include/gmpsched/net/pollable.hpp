@@ -144,6 +144,7 @@ class pollable final : core::poll_listener {
       lock_.unlock();
       return;
     }
+    const core::external_wait no_deadlock(call);
     core::waiter entry;
     own.waiters.wait(call, lock_, entry, op.reason, core::cancellable::yes, own.deadline.get());
   }

@@ -95,6 +95,12 @@ inline bool shadow_stack_enabled() noexcept {
   return absent == 0;
 }
 
+inline std::uint64_t read_cycle_counter() noexcept {
+  std::uint64_t count = 0;
+  asm volatile("mrs %0, cntvct_el0" : "=r"(count));
+  return count;
+}
+
 inline void relax_cpu() noexcept { asm volatile("isb" ::: "memory"); }
 
 }  // namespace gmpsched::os

@@ -95,6 +95,8 @@ inline bool shadow_stack_enabled() noexcept {
   return pointer != 0;
 }
 
+inline std::uint64_t read_cycle_counter() noexcept { return __builtin_ia32_rdtsc(); }
+
 inline void relax_cpu() noexcept { __builtin_ia32_pause(); }
 
 }  // namespace gmpsched::os

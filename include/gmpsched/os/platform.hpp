@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <mutex>
 #include <system_error>
@@ -14,6 +15,7 @@
 #include "gmpsched/os/clock.hpp"
 #include "gmpsched/os/context.hpp"
 #include "gmpsched/os/event.hpp"
+#include "gmpsched/os/procfs.hpp"
 #include "gmpsched/os/sanitizer.hpp"
 #include "gmpsched/os/syscall.hpp"
 #include "gmpsched/os/thread_handle.hpp"
@@ -33,12 +35,18 @@ class thread {
     return static_cast<std::errc>(error);
   }
 
-  // Both do nothing unless a thread was started.
+  // These three do nothing unless a thread was started.
   void join() noexcept {
     if (joinable_) {
       ::pthread_join(handle_, nullptr);
       joinable_ = false;
     }
+  }
+
+  // Returns false if the thread has not ended yet.
+  bool try_join() noexcept {
+    joinable_ = joinable_ && ::pthread_tryjoin_np(handle_, nullptr) != 0;
+    return !joinable_;
   }
 
   void detach() noexcept {
@@ -62,6 +70,12 @@ struct platform {
   using recursive_mutex = std::recursive_mutex;
 
   static nanos now() noexcept { return os::now(); }
+
+  // For traces: quicker than the clock, in units that the reader works out.
+  static std::uint64_t timestamp() noexcept { return read_cycle_counter(); }
+
+  // 0 if it cannot be found out.
+  static std::size_t threads_in_process() noexcept { return count_threads(); }
 
   static void sleep_for(nanos length) noexcept { event().wait_until(later_by(now(), length)); }
 

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "gmpsched/os/escape.hpp"
 #include "gmpsched/os/syscall.hpp"
 
 namespace gmpsched::os {
@@ -28,6 +29,13 @@ class report {
     std::array<char, 20> digits{};
     const char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
     return *this << std::string_view(digits.data(), static_cast<std::size_t>(end - digits.data()));
+  }
+
+  // For the user's text, whatever bytes it holds.
+  report& quoted(std::string_view text) noexcept {
+    *this << "\"";
+    escape(text, [this](std::string_view piece) { *this << piece; });
+    return *this << "\"";
   }
 
   [[nodiscard]] std::string_view text() const noexcept { return {text_.data(), size_}; }

@@ -1,19 +1,16 @@
 // How sysmon watches a thread and interrupts it.
 #pragma once
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <cstdint>
 #include <ctime>
-#include <string_view>
 
 #include "gmpsched/os/clock.hpp"
-#include "gmpsched/os/report.hpp"
+#include "gmpsched/os/procfs.hpp"
 #include "gmpsched/os/signal.hpp"
 #include "gmpsched/os/syscall.hpp"
 
@@ -28,12 +25,12 @@ class thread_handle {
     clockid_t clock{};
     ::pthread_getcpuclockid(::pthread_self(), &clock);
     cpu_clock_.store(clock, std::memory_order_relaxed);
-    const auto id = static_cast<pid_t>(system_call(SYS_gettid));
-    id_.store(id, std::memory_order_relaxed);
+    const auto own_id = static_cast<pid_t>(system_call(SYS_gettid));
+    id_.store(own_id, std::memory_order_relaxed);
     signal_ = signal;
     if (signal != 0) {
       unblock_signal(signal);
-      create_timer(id);
+      create_timer();
     }
   }
 
@@ -50,21 +47,9 @@ class thread_handle {
   }
 
   // For a thread whose CPU clock has stopped: is it blocked, or only waiting for a core?
-  [[nodiscard]] bool waits_for_core() const noexcept {
-    report path;
-    path << "/proc/self/task/" << static_cast<std::uint64_t>(id_.load(std::memory_order_relaxed))
-         << "/stat";
-    const long file = system_call(SYS_openat, AT_FDCWD, path.text().data(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-      return false;
-    }
-    std::array<char, 64> start{};  // "id (name) state ..."
-    system_call(SYS_read, file, start.data(), start.size() - 1);
-    system_call(SYS_close, file);
-    const std::string_view line(start.data());
-    const std::size_t name_end = line.rfind(')');
-    return name_end != std::string_view::npos && line.substr(name_end).starts_with(") R");
-  }
+  [[nodiscard]] bool waits_for_core() const noexcept { return thread_is_runnable(id()); }
+
+  [[nodiscard]] pid_t id() const noexcept { return id_.load(std::memory_order_relaxed); }
 
   // A timer on the thread's CPU clock fires only once the thread runs, on its way back to user
   // mode, so it interrupts no system call. Without one, the signal is sent at once.
@@ -80,8 +65,7 @@ class thread_handle {
       info.si_signo = signal_;
       info.si_code = SI_QUEUE;
       info.si_value.sival_int = tag;
-      system_call(SYS_rt_tgsigqueueinfo, ::getpid(), id_.load(std::memory_order_relaxed), signal_,
-                  &info);
+      system_call(SYS_rt_tgsigqueueinfo, ::getpid(), id(), signal_, &info);
     }
   }
 
@@ -92,7 +76,7 @@ class thread_handle {
  private:
   static constexpr int tag = 0x676d7073;  // tells our signals from the program's
 
-  void create_timer(pid_t id) noexcept {
+  void create_timer() noexcept {
     // The kernel's `sigevent`. The C libraries disagree on the name of its thread field.
     struct {
       sigval value;
@@ -100,7 +84,7 @@ class thread_handle {
       int notify;
       pid_t thread;
       std::array<int, 11> padding;
-    } request{{.sival_int = tag}, signal_, SIGEV_THREAD_ID, id, {}};
+    } request{{.sival_int = tag}, signal_, SIGEV_THREAD_ID, id(), {}};
     has_timer_ = system_call(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &request, &timer_) == 0;
   }
 

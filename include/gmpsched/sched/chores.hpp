@@ -24,7 +24,7 @@ bool is_crowded(const state<Config>& s) noexcept {
 // Each goroutine that has ended since the last try may have freed a stack.
 template <class Config>
 void retry_stackless(state<Config>& s, processor<Config>& p) noexcept {
-  const std::uint64_t finished = p.finished.get();
+  const std::uint64_t finished = p.meter.finished.get();
   p.queue.push_all(s.stackless.take(finished - std::exchange(p.book.finished_at_retry, finished)));
 }
 
@@ -57,6 +57,18 @@ void settle_with_threads(const state<Config>& s, chore_book& book, os::nanos ela
   }
 }
 
+template <class Config>
+void trace_queues(const state<Config>& s, processor<Config>& p) noexcept {
+  if (p.meter.trace.on()) {
+    p.meter.trace.record(trace_kind::local_queue, 0, p.queue.size());
+    p.meter.trace.record(trace_kind::global_queue, 0, s.global.size());
+    const std::uint64_t overflows = p.queue.overflows();
+    if (std::exchange(p.book.traced_overflows, overflows) != overflows) {
+      p.meter.trace.record(trace_kind::overflow, 0, overflows);
+    }
+  }
+}
+
 // Returns whether the global queue goes first in this turn.
 template <class Config>
 bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
@@ -64,9 +76,11 @@ bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
   const os::nanos now = Config::platform::now();
   const os::nanos elapsed = now - std::exchange(book.time, now);
   const std::uint64_t turn = p.turns.get();
+  p.rough_time.set(now);
+  trace_queues(s, p);
   settle_with_threads(s, book, elapsed);
-  p.queue.push_all(p.timers.expire(now));
-  p.queue.push_all(poll_if_due(s, now, busy_poll_period));
+  p.wake_all(p.timers.expire(now));
+  p.wake_all(poll_if_due(s, now, busy_poll_period));
 
   // Fairness comes round by turns, and by time for when turns are long.
   const bool slice_over = now - book.slice_start >= s.time_slice();

@@ -23,6 +23,7 @@ void begin_turn(machine<Config>& m, core::actor& self) noexcept {
   m.running = &self;
   m.turns.add(1);
   m.p->turns.add(1);
+  m.p->meter.began_turn(*self.g);
 }
 
 // The goroutine to follow `self`, or null if g0 must choose.
@@ -107,6 +108,9 @@ machine<Config>& run_to_end(state<Config>& s, machine<Config>& first, core::goro
   os::stop_observing();
 
   core::worker* last = core::current_worker();
+  if (last == nullptr) [[unlikely]] {
+    core::die_in_forked_child();
+  }
   if (!last->lease.enter()) [[unlikely]] {
     last = &last->home->attend(*last, core::mobility::may_move);
   }
@@ -119,7 +123,7 @@ void bury(state<Config>& s, processor<Config>& p, core::goroutine& g) noexcept {
   g.id = 0;
   g.started = nullptr;
   p.dead.give(s.goroutines, g);
-  p.finished.add(1);
+  p.meter.finished.add(1);
 }
 
 // The first function on every stack.
@@ -196,6 +200,9 @@ core::goroutine* execute(state<Config>& s, machine<Config>& m, core::goroutine& 
   }
   m.g0_fiber.arrive(nullptr);
   m.running = nullptr;
+  if (m.p != nullptr) {
+    m.p->meter.trace.record(trace_kind::stop, 0);
+  }
 
   core::stack& left = *m.left_stack;
   if (left.floating_guard) {

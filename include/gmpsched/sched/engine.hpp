@@ -12,7 +12,6 @@
 #include "gmpsched/sched/janitor.hpp"
 #include "gmpsched/sched/operations.hpp"
 #include "gmpsched/sched/requests.hpp"
-#include "gmpsched/sched/statistics.hpp"
 #include "gmpsched/sched/sysmon.hpp"
 #include "gmpsched/sched/world.hpp"
 
@@ -28,6 +27,7 @@ class engine final : public state<Config> {
     if constexpr (sends_signals<Config>) {
       preemption_hook_.emplace(resolved.preempt_signal, &core::handle_preemption);
     }
+    this->limits_stuck_calls = resolved.watchdog.limit > 0;
     this->lacks_heavy_fence.set(!platform::enable_heavy_fence());
     make_processors(*this, resolved.procs);
     resize(*this, resolved.procs);
@@ -37,37 +37,28 @@ class engine final : public state<Config> {
   engine(const engine&) = delete;
   engine& operator=(const engine&) = delete;
 
-  // No goroutine is left.
-  ~engine() {
+  ~engine() { join_threads(); }
+
+  // No goroutine can run any more.
+  void join_threads() noexcept {
+    if (this->poller == nullptr) {
+      return;
+    }
     dismiss_threads();
     for_each_thread([](auto& thread) { thread.join(); });
     for (unsigned attempt = 0; this->visitors.load(std::memory_order_acquire) > 0; ++attempt) {
       platform::back_off(attempt);
     }
     os::happens_after(static_cast<state<Config>*>(this));
+    this->poller.reset();
+    overflow_hook_.reset();
+    preemption_hook_.reset();
   }
 
-  // In place of destruction, when goroutines were abandoned. Each thread ends once it can.
+  // For when abandoned goroutines are still on their threads. Each thread ends once it can.
   void abandon_threads() noexcept {
     dismiss_threads();
     for_each_thread([](auto& thread) { thread.detach(); });
-  }
-
-  [[nodiscard]] statistics stats() const noexcept {
-    statistics totals;
-    totals.procs = this->procs.get();
-    totals.threads = this->threads.get();
-    totals.goroutines = live_goroutines(*this);
-    totals.spawned = this->spawned_outside.load(std::memory_order_relaxed);
-    totals.preemptions = this->preemptions.load(std::memory_order_relaxed);
-    totals.handoffs = this->handoffs.get();
-    for (const auto& p : this->ever_made()) {
-      totals.spawned += p->spawned.get();
-      totals.steals += p->steals.get();
-      totals.stolen += p->stolen.get();
-      totals.overflows += p->queue.overflows();
-    }
-    return totals;
   }
 
   core::worker& attend(core::worker& self, core::mobility call) noexcept override {
@@ -114,7 +105,7 @@ class engine final : public state<Config> {
   [[gnu::flatten]] void ready(core::worker* self, core::actor& waiter) noexcept override {
     const os::unobserved hidden;
     if (self != nullptr && waiter.pinned_to == nullptr) {
-      offer(*this, own(*self).p->queue.push_next(*waiter.g));
+      sched::ready(*this, *own(*self).p, *waiter.g);
     } else {
       ready_from_outside(*this, waiter);
     }
@@ -130,6 +121,13 @@ class engine final : public state<Config> {
     return sched::yield(*this, own(self));
   }
 
+  void trace_region(core::worker& self, std::string_view name, bool begins) noexcept override {
+    const os::unobserved hidden;
+    auto& ring = own(self).p->meter.trace;
+    ring.record(begins ? trace_kind::region_begin : trace_kind::region_end, self.running->g->id);
+    ring.add_text(name);
+  }
+
   core::poll_registration watch(int fd, core::poll_listener& listener) noexcept override {
     const os::unobserved hidden;
     const core::poll_registration registration = this->poller->add(fd, listener);
@@ -140,6 +138,7 @@ class engine final : public state<Config> {
   std::weak_ptr<core::poll_registry> registry() noexcept override { return this->poller; }
 
   os::nanos now() noexcept override { return platform::now(); }
+  bool overloaded() noexcept override { return is_overloaded(*this); }
 
  private:
   using platform = typename Config::platform;
@@ -175,7 +174,7 @@ class engine final : public state<Config> {
   }
 
   void start_threads() {
-    std::errc error = janitor_.add_thread();
+    std::errc error = janitor_.add_thread(thread_cause::work);
     if (error == std::errc()) {
       error = sysmon_thread_.start("gmp-sysmon", &serve<sysmon<Config>>, &sysmon_);
     }
@@ -183,8 +182,7 @@ class engine final : public state<Config> {
       error = janitor_thread_.start("gmp-janitor", &serve<janitor<Config>>, &janitor_);
     }
     if (error != std::errc()) {
-      dismiss_threads();
-      for_each_thread([](auto& thread) { thread.join(); });
+      join_threads();
       throw std::system_error(std::make_error_code(error), "gmpsched: cannot start a thread");
     }
   }
@@ -215,7 +213,8 @@ class engine final : public state<Config> {
     function(sysmon_thread_);
   }
 
-  os::signal_hook overflow_hook_{SIGSEGV, &core::report_stack_overflow};
+  std::optional<os::signal_hook> overflow_hook_{std::in_place, SIGSEGV,
+                                                &core::report_stack_overflow};
   std::optional<os::signal_hook> preemption_hook_;
   sysmon<Config> sysmon_{*this};
   janitor<Config> janitor_{*this};

@@ -65,6 +65,8 @@ class goroutine_pool {
     });
   }
 
+  [[nodiscard]] const arena<core::goroutine>& all() const noexcept { return arena_; }
+
  private:
   // Lives in the unused closure of the batch's first G.
   struct stored_batch {

@@ -18,6 +18,7 @@ void rest(state<Config>& s, transaction<Config>& t, machine<Config>& m) noexcept
     t.give_to_search(*orphan, m);
   } else {
     m.doing.set(activity::idle);
+    m.blocked_since.set(0);
     s.idle_machines.push_front(m);
   }
 }
@@ -63,7 +64,7 @@ void keep_watch(state<Config>& s, machine<Config>& m) noexcept {
     }
   }
   if (p != nullptr) {
-    p->queue.push_all(woken);
+    p->wake_all(woken);
   } else if (!woken.empty()) {
     inject(s, woken);
   }

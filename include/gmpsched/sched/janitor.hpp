@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <new>
+#include <optional>
 #include <system_error>
 
 #include "gmpsched/sched/machine_main.hpp"
@@ -17,7 +18,7 @@ class janitor {
   explicit janitor(state<Config>& s) noexcept : s_(s) {}
 
   // From the janitor's thread, or before it has started.
-  [[nodiscard]] std::errc add_thread() noexcept {
+  [[nodiscard]] std::errc add_thread(thread_cause cause) noexcept {
     machine<Config>* const m = unused_.empty() ? make_machine() : unused_.pop_front();
     if (m == nullptr) {
       return std::errc::not_enough_memory;
@@ -27,6 +28,8 @@ class janitor {
     if (error != std::errc()) {
       count_thread(false);
       unused_.push_back(*m);
+    } else {
+      s_.threads_by_cause[static_cast<std::size_t>(cause)].add(1);
     }
     return error;
   }
@@ -34,9 +37,9 @@ class janitor {
   void run() noexcept {
     const os::unobserved hidden;
     while (!s_.exiting.get()) {
-      join_retired();
+      const os::nanos next_join = join_retired();
       const os::nanos next_supply = supply_threads();
-      s_.janitor_wakeup.wait_until(std::min(next_supply, trim_stacks()));
+      s_.janitor_wakeup.wait_until(std::min({next_join, next_supply, trim_stacks()}));
     }
   }
 
@@ -60,6 +63,7 @@ class janitor {
       m->lease.post(core::request::fence);
     }
     m->older = s_.machines.get();
+    m->id = m->older != nullptr ? m->older->id + 1 : 0;
     s_.machines.set(m);
     return m;
   }
@@ -75,33 +79,41 @@ class janitor {
     }
   }
 
-  void join_retired() noexcept {
-    for (;;) {
-      machine<Config>* m = nullptr;
-      {
-        const transaction<Config> t(s_);
-        m = s_.retired.pop_front();
+  // A thread's last act is to run the user's thread-local destructors, which may take long or need
+  // another thread, so it is never waited for. Returns when to try again.
+  os::nanos join_retired() noexcept {
+    {
+      const transaction<Config> t(s_);
+      while (machine<Config>* const m = s_.retired.pop_front()) {
+        ending_.push_back(*m);
       }
-      if (m == nullptr) {
-        return;
-      }
-      m->os_thread.join();
-      unused_.push_back(*m);
     }
+    for (machine<Config>* m = ending_.front(); m != nullptr;) {
+      machine<Config>& current = *std::exchange(m, m->next);
+      if (current.os_thread.try_join()) {
+        ending_.remove(current);
+        unused_.push_back(current);
+      }
+    }
+    return ending_.empty() ? os::never : platform::now() + retry_pause;
   }
 
-  [[nodiscard]] bool short_of_threads(std::size_t spares) noexcept {
+  // Why another thread is needed, if one is.
+  [[nodiscard]] std::optional<thread_cause> shortage(std::size_t spares) noexcept {
     const transaction<Config> t(s_);
-    return s_.orphans.size() + spares > s_.starting + s_.idle_machines.size() &&
-           s_.threads.get() < s_.settings.max_threads && !s_.exiting.get();
+    const std::size_t available = s_.starting + s_.idle_machines.size();
+    if (s_.orphans.size() + spares <= available || s_.threads.get() >= s_.settings.max_threads ||
+        s_.exiting.get()) {
+      return std::nullopt;
+    }
+    return s_.orphans.size() > available ? s_.orphans.back()->orphaned_by : thread_cause::spare;
   }
 
   // One for each P that waits, and then a spare. Returns when to try again.
   os::nanos supply_threads() noexcept {
     bool refused = false;
-    for (std::size_t spares = 0; !refused && short_of_threads(spares); spares = 1) {
-      join_retired();
-      refused = add_thread() != std::errc();
+    for (auto cause = shortage(0); cause && !refused; cause = shortage(1)) {
+      refused = add_thread(*cause) != std::errc();
     }
     transaction<Config> t(s_);
     s_.thread_refused.set(refused);
@@ -122,6 +134,7 @@ class janitor {
   }
 
   state<Config>& s_;
+  core::list<machine<Config>> ending_;
   core::list<machine<Config>> unused_;  // without a thread
   os::nanos next_trim_ = os::never;
 };

@@ -140,10 +140,9 @@ class local_queue {
 
   void move_all_to_global() noexcept {
     core::goroutine_chain all;
-    if (core::goroutine* const g = take_next()) {
+    while (core::goroutine* const g = pop()) {
       all.push_back(*g);
     }
-    steal(queued(), [&](core::goroutine& g) { all.push_back(g); });
     global_.push(all);
   }
 

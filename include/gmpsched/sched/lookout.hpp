@@ -1,6 +1,7 @@
 // sysmon's lookout for work whose wake-up was deferred: see wake.hpp.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "gmpsched/sched/thief.hpp"
@@ -8,11 +9,19 @@
 
 namespace gmpsched::sched {
 
+inline constexpr os::nanos lookout_pause = 250 * os::microsecond;
+
 template <class Config>
 class lookout {
  public:
-  void look(state<Config>& s, os::nanos now) noexcept {
-    if (deferring_still_pays(s, now)) {
+  // Returns when to look again.
+  os::nanos look(state<Config>& s, os::nanos now) noexcept {
+    if (now < next_look_) {
+      return next_look_;
+    }
+    const std::uint64_t turns = s.total_turns();
+    const bool switching = std::exchange(turns_, turns) != turns;
+    if (switching && deferring_still_pays(s, now)) {
       if (survey(s) >= backlog::local) {
         wake_processor(s);
       }
@@ -20,24 +29,26 @@ class lookout {
       s.lookout.set(false);
       wake_if_needed(s);
     }
+    // If the last look changed nothing, a steal policy is passing the work over.
+    pause_ = switching ? lookout_pause : std::min(2 * pause_, longest_pause);
+    next_look_ = now + pause_;
+    return next_look_;
   }
 
  private:
-  // It does while the busy Ps switch quickly, and so get to their own work in time.
-  bool deferring_still_pays(const state<Config>& s, os::nanos now) noexcept {
+  static constexpr os::nanos longest_pause = 2 * os::millisecond;
+
+  // It does while the busy Ps get to their own work in time.
+  static bool deferring_still_pays(const state<Config>& s, os::nanos now) noexcept {
     constexpr os::nanos timer_tolerance = 100 * os::microsecond;
-    std::uint64_t turns = 0;
-    bool stuck = false;
-    for (const auto& p : s.active()) {
-      turns += p->turns.get();
-      stuck = stuck || (can_steal<Config> && run_next_is_stuck(*p));
-    }
-    const bool switching = std::exchange(turns_, turns) != turns;
-    return switching && !stuck && !s.idle_procs.empty() &&
-           s.earliest_timer() > now - timer_tolerance;
+    const auto is_stuck = [](const auto& p) { return can_steal<Config> && run_next_is_stuck(*p); };
+    return !s.idle_procs.empty() && s.earliest_timer() > now - timer_tolerance &&
+           std::ranges::none_of(s.active(), is_stuck);
   }
 
   std::uint64_t turns_ = 0;
+  os::nanos pause_ = lookout_pause;
+  os::nanos next_look_ = 0;
 };
 
 }  // namespace gmpsched::sched

@@ -1,7 +1,9 @@
 // M: an OS thread that runs goroutines while it holds a P.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/list.hpp"
@@ -32,6 +34,8 @@ struct alignas(os::cache_line) machine : core::worker, core::list_links<machine<
   // has answered its lease.
   processor<Config>* p = nullptr;
   gauge<activity> doing{activity::retired};
+  std::optional<std::size_t> frozen_out_of;  // the P that a freeze took from it
+  bool waits_for_ever = false;               // while `parked`: it has no deadline
 
   // Counted by the M, so that sysmon can tell one goroutine or call from the next.
   gauge<std::uint64_t> turns{1};
@@ -57,6 +61,11 @@ struct alignas(os::cache_line) machine : core::worker, core::list_links<machine<
   gauge<os::nanos> slice_start;     // on its CPU clock; set by whoever ends a slice
   sighting seen;                    // sysmon's
 
+  gauge<os::nanos> blocked_since;  // 0 unless sysmon has found it blocked
+  gauge<os::nanos> blocked_cpu;    // its CPU clock then
+  os::nanos reported_since = 0;    // the watchdog's
+
+  std::size_t id = 0;
   typename platform::thread os_thread;  // the janitor's
   typename platform::thread_handle handle;
   machine* older = nullptr;  // in the list of all Ms

@@ -27,11 +27,18 @@ template <class Config>
 void spawn(state<Config>& s, machine<Config>& m, core::goroutine& g) noexcept {
   processor<Config>& p = *m.p;
   g.id = take_id(s, p);
-  p.spawned.add(1);
+  p.meter.spawned.add(1);
   if (m.spare == nullptr) {
     m.spare = p.dead.take(s.goroutines);
     os::prefetch(m.spare, sizeof(core::goroutine));
   }
+  p.meter.made_runnable(g, trace_kind::spawn);
+  offer(s, p.queue.push_next(g));
+}
+
+template <class Config>
+void ready(state<Config>& s, processor<Config>& p, core::goroutine& g) noexcept {
+  p.meter.made_runnable(g, trace_kind::wake);
   offer(s, p.queue.push_next(g));
 }
 
@@ -52,9 +59,18 @@ class visit {
 };
 
 template <class Config>
+void sample_from_outside(state<Config>& s, core::goroutine& g) noexcept {
+  if (s.outside_wakes.fetch_add(1, std::memory_order_relaxed) % sample_period == 0) {
+    begin_sample(g, Config::platform::now());
+  }
+}
+
+template <class Config>
 [[gnu::noinline]] void spawn_from_outside(state<Config>& s, core::goroutine& g) noexcept {
   const visit<Config> visiting(s);
   s.spawned_outside.fetch_add(1, std::memory_order_release);
+  g.mark(core::goroutine::traced);  // in case a trace is running when it starts
+  sample_from_outside(s, g);
   s.goroutines.enrol(g, s.next_id.fetch_add(1, std::memory_order_relaxed));
   inject(s, g);
 }
@@ -65,6 +81,7 @@ template <class Config>
   if (waiter.pinned_to != nullptr) {
     wake_pinned(static_cast<machine<Config>&>(*waiter.pinned_to));
   } else {
+    sample_from_outside(s, *waiter.g);
     inject(s, *waiter.g);
   }
 }
@@ -90,6 +107,7 @@ template <class Config>
 
 template <class Config>
 machine<Config>& park(state<Config>& s, machine<Config>& m, os::nanos deadline) noexcept {
+  m.running->waiting_since = m.p->rough_time.get();
   if (m.running->pinned_to != nullptr) [[unlikely]] {
     park_pinned(s, m, deadline);
     return m;
@@ -121,6 +139,7 @@ machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
     yield_pinned(s, m);
     return m;
   }
+  p.meter.made_runnable(*self.g, trace_kind::stop);
   // The goroutine is queued while still on its stack: see `goroutine::context`.
   const surplus pushed = p.queue.push_last(*self.g);
   core::goroutine* const next = next_in_line(p, *self.g);

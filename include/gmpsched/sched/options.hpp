@@ -5,8 +5,12 @@
 #include <chrono>
 #include <csignal>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <source_location>
 #include <stdexcept>
+#include <string>
 
 #include "gmpsched/core/errors.hpp"
 #include "gmpsched/core/stack.hpp"
@@ -14,6 +18,23 @@
 #include "gmpsched/os/signal.hpp"
 
 namespace gmpsched {
+
+struct stuck_call {
+  std::uint64_t id;  // of the goroutine
+  std::string name;
+  std::source_location site;  // where it was started
+  std::chrono::nanoseconds duration;
+  bool declared;  // with `blocking`
+};
+
+struct watchdog_options {
+  // A call that has blocked its thread for this long is stuck. 0 turns the watchdog off.
+  std::chrono::nanoseconds threshold{};
+  // Called once for each, on a thread of its own, in place of a line on stderr. It must not throw.
+  std::function<void(const stuck_call&)> on_stuck{};
+  // While this many are stuck, `blocking` throws `overloaded`. 0 for no limit.
+  std::size_t limit = 0;
+};
 
 struct options {
   // 0: the GOMAXPROCS variable, else the affinity mask and the tightest cgroup quota.
@@ -28,6 +49,9 @@ struct options {
   // How long an idle thread looks for work before it sleeps. Adaptive unless set.
   std::optional<std::chrono::nanoseconds> spin{};
   int preempt_signal = SIGURG;
+  // Whether `run` throws `deadlock`. Unless set, it does if the process has no other threads.
+  std::optional<bool> detect_deadlock{};
+  watchdog_options watchdog{};
 };
 
 namespace sched {
@@ -58,6 +82,10 @@ inline options resolve(options settings) {
   require(!settings.spin || settings.spin->count() >= 0, "gmpsched: spin must not be negative");
   require(os::can_be_borrowed(settings.preempt_signal),
           "gmpsched: preempt_signal must be a signal that can be caught and reports no fault");
+  const watchdog_options& watchdog = settings.watchdog;
+  require(watchdog.threshold.count() > 0 ||
+              (watchdog.threshold.count() == 0 && !watchdog.on_stuck && watchdog.limit == 0),
+          "gmpsched: watchdog.threshold must be positive");
   return settings;
 }
 

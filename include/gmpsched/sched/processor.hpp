@@ -6,8 +6,10 @@
 
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/list.hpp"
+#include "gmpsched/policy/steal/concept.hpp"
 #include "gmpsched/sched/goroutine_pool.hpp"
 #include "gmpsched/sched/local_queue.hpp"
+#include "gmpsched/sched/meter.hpp"
 #include "gmpsched/sched/stack_pool.hpp"
 #include "gmpsched/sched/timers.hpp"
 
@@ -15,6 +17,8 @@ namespace gmpsched::sched {
 
 template <class Config>
 struct machine;
+
+enum class thread_cause : std::uint8_t { work, blocking, preemption, spare };
 
 // When a P last did each of the things that it does only now and then: see chores.hpp.
 struct chore_book {
@@ -24,6 +28,7 @@ struct chore_book {
   std::uint64_t after_global_turn = 0;
   os::nanos slice_start = 0;
   std::uint64_t finished_at_retry = 0;
+  std::uint64_t traced_overflows = 0;
 
   // The time that this P owes to preempted threads, or, if negative, to its queue.
   os::nanos owed_to_threads = 0;
@@ -46,11 +51,20 @@ struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
 
   [[nodiscard]] bool chores_due() const noexcept { return turns.get() >= chores_turn.get(); }
 
+  // For goroutines that a timer or the poller has woken.
+  void wake_all(core::goroutine_chain woken) noexcept {
+    while (core::goroutine* const g = woken.pop_front()) {
+      meter.made_runnable(*g, trace_kind::wake);
+      queue.push(*g);
+    }
+  }
+
   const std::size_t id;
   gauge<machine<Config>*> owner;  // written under the scheduler's lock
   bool searching = false;         // it counts in `state::searching`
   bool on_loan = false;           // sysmon took it from a long-running goroutine for a wake-up
   os::nanos orphaned_at = 0;
+  thread_cause orphaned_by = thread_cause::work;
 
   // Thieves read these.
   alignas(os::cache_line) gauge<std::uint64_t> turns;
@@ -61,10 +75,8 @@ struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
   stack_chain stacks;  // unused, and of the default size
   std::uint64_t next_id = 0;
   std::uint64_t ids_left = 0;
-  gauge<std::uint64_t> spawned;
-  gauge<std::uint64_t> finished;
-  gauge<std::uint64_t> steals;
-  gauge<std::uint64_t> stolen;
+  gauge<os::nanos> rough_time;  // set by the chores, and by sysmon
+  sched::meter<platform> meter;
   chore_book book;
   typename Config::steal_policy steal_policy;
 

@@ -19,6 +19,8 @@ machine<Config>& regain_or_queue(state<Config>& s, machine<Config>& m) noexcept 
     queue_it = m.doing.get() == activity::blocked && (s.idle_procs.empty() || !s.running());
     if (queue_it) {
       m.doing.set(activity::idle);
+      m.blocked_since.set(0);
+      s.visitors.fetch_add(1, std::memory_order_relaxed);
     }
   }
   if (!queue_it) {
@@ -26,6 +28,7 @@ machine<Config>& regain_or_queue(state<Config>& s, machine<Config>& m) noexcept 
     return m;
   }
   s.global.push(*m.running->g);  // g0 wakes a P for it, if one has just become idle
+  s.visitors.fetch_sub(1, std::memory_order_release);
   return suspend(m, nullptr);
 }
 
@@ -42,15 +45,16 @@ machine<Config>& regain(state<Config>& s, machine<Config>& m, core::mobility cal
 }
 
 template <class Config>
-void count_preemption(state<Config>& s) noexcept {
+void count_preemption(state<Config>& s, processor<Config>& p, const machine<Config>& m) noexcept {
+  p.meter.trace.record(trace_kind::preempt, m.running->g->id);
   s.preemptions.fetch_add(1, std::memory_order_relaxed);
 }
 
 // Whatever is due goes into the queue first, or it would wait for another whole slice.
 template <class Config>
 machine<Config>& give_way(state<Config>& s, machine<Config>& m) noexcept {
-  count_preemption(s);
-  m.p->queue.push_all(m.p->timers.expire(Config::platform::now()));
+  count_preemption(s, *m.p, m);
+  m.p->wake_all(m.p->timers.expire(Config::platform::now()));
   m.p->nudge();
   return yield(s, m);
 }
@@ -65,7 +69,10 @@ bool is_asked(const machine<Config>& m, unsigned requests, unsigned request) noe
 template <class Config>
 bool give_up_if_asked(state<Config>& s, machine<Config>& m, unsigned requests) noexcept {
   if (is_asked(m, requests, core::request::give_up)) {
-    count_preemption(s);
+    count_preemption(s, *m.p, m);
+    if (!can_grow(s)) {
+      m.lease.post(core::request::give_way);  // only a safepoint can free a thread for the queue
+    }
     step_back(s, m);
     return true;
   }

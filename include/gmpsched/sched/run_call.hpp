@@ -28,18 +28,22 @@ class run_call : public core::supervisor {
     node_.detach();
   }
 
-  // Returns true once the goroutine has ended, or false if no goroutine can go on.
-  bool wait() noexcept {
-    for (bool stalled = false; !stalled;) {
-      caller_.wakeup.wait_until(os::never);
-      if (ended()) {
-        return true;
+  // Until the goroutine has ended, or no goroutine can go on.
+  stall wait() noexcept {
+    const os::unobserved hidden;
+    for (bool first = true;; first = false) {
+      {
+        transaction t(s_);
+        if (caller_.done || caller_.stalled != stall::none) {
+          return caller_.done ? stall::none : caller_.stalled;
+        }
+        caller_.waiting = true;
+        if (first && s_.sysmon_asleep) {
+          t.notify(s_.sysmon_wakeup);  // the deadlock may have come before we got here
+        }
       }
-      const os::unobserved hidden;
-      const transaction t(s_);
-      stalled = caller_.stalled;
+      caller_.wakeup.wait_until(os::never);
     }
-    return false;
   }
 
   [[nodiscard]] bool ended() noexcept {
@@ -78,6 +82,7 @@ class run_call : public core::supervisor {
     const os::unobserved hidden;
     const transaction t(s);
     caller_.done = true;
+    caller_.waiting = false;
     caller_.wakeup.notify();
   }
 

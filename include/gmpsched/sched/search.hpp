@@ -45,13 +45,14 @@ template <class Config>
 core::goroutine* look_elsewhere(state<Config>& s, machine<Config>& m, os::nanos now) noexcept {
   processor<Config>& p = *m.p;
   for (const auto& other : s.active()) {
-    p.queue.push_all(other->timers.expire(now));
+    p.wake_all(other->timers.expire(now));
   }
-  p.queue.push_all(poll_now(s, now));
+  p.wake_all(poll_now(s, now));
   if (core::goroutine* const g = look_nearby(s, p)) {
     return g;
   }
   thief<Config> view(s, m);
+  p.meter.steal_attempts.add(1);
   p.steal_policy.steal(view);
   if (!view.succeeded()) {
     return nullptr;
@@ -98,6 +99,7 @@ core::goroutine* choose(state<Config>& s, machine<Config>& m) noexcept {
   if (core::goroutine* const g = look_nearby(s, p)) {
     return g;
   }
+  p.meter.set_busy(false);
   return begin_search(s, p) ? spin_for_work(s, m) : nullptr;
 }
 

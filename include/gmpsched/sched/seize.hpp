@@ -5,6 +5,7 @@
 
 #include "gmpsched/sched/requests.hpp"
 #include "gmpsched/sched/transaction.hpp"
+#include "gmpsched/sched/watchdog.hpp"
 
 namespace gmpsched::sched {
 
@@ -51,22 +52,25 @@ bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure w
     case seizure::blocked:
       m.asked_turn.set(0);
       s.handoffs.add(1);
+      p.meter.trace.record(trace_kind::handoff, m.running->g->id);
+      note_blocked(s, m);
       break;
     case seizure::slice:
       m.asked_turn.set(0);
       m.slice_start.set(m.seen.last_cpu);
       s.preempted.push_back(m);
-      count_preemption(s);
+      count_preemption(s, p, m);
       break;
     case seizure::loan:
       // The borrower is to run what has just woken, not what was queued already.
       p.queue.move_all_to_global();
-      p.queue.push_all(woken);
+      p.wake_all(woken);
       p.on_loan = true;
       p.book.slice_start = m.seen.last_seen;
       s.preempted.push_front(m);
       break;
     case seizure::freeze:
+      m.frozen_out_of = p.id;
       s.preempted.push_front(m);
       break;
   }
@@ -75,7 +79,7 @@ bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure w
   if (sends_signals<Config> && !declared && why != seizure::freeze && harmless) {
     m.handle.interrupt();
   }
-  t.start(p);
+  t.start(p, why == seizure::blocked ? thread_cause::blocking : thread_cause::preemption);
   t.match_preempted();
   return true;
 }

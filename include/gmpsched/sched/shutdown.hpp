@@ -5,6 +5,7 @@
 
 #include "gmpsched/os/report.hpp"
 #include "gmpsched/sched/operations.hpp"
+#include "gmpsched/sched/stall.hpp"
 #include "gmpsched/sched/world.hpp"
 
 namespace gmpsched::sched {
@@ -35,33 +36,47 @@ class mass_cancellation {
     s_.cancelling.subtract(1);
   }
 
-  // Returns false if some are left after the grace period.
-  [[nodiscard]] bool await_all() const {
+  // Returns false if some are left after the grace period. After a stall there is nobody else to
+  // wake them, so it also gives up as soon as they are all asleep again.
+  [[nodiscard]] bool await_all(bool after_stall) const {
     using platform = typename Config::platform;
     const os::nanos deadline = os::later_by(platform::now(), s_.settings.shutdown_grace.count());
-    return poll_until<platform>(deadline, [&] { return live_goroutines(s_) == 0; });
+    const os::unobserved hidden;
+    poll_until<platform>(deadline, [&] {
+      return live_goroutines(s_) == 0 ||
+             (after_stall && s_.stackless.empty() && is_quiet(s_, transaction(s_)));
+    });
+    return live_goroutines(s_) == 0;
   }
 
  private:
   state<Config>& s_;
 };
 
-// Names the goroutines that are left, and gives none of them another turn. Returns false if none
-// was left after all.
+// Wins the wait of a parked goroutine and never wakes it, so that no lock or value goes to it.
+inline bool write_off(core::goroutine& g) noexcept {
+  const bool parked = g.context.load(std::memory_order_acquire) != nullptr;
+  return parked && g.started->record.claim(core::outcome::retry);
+}
+
+// Names the goroutines that are left, and gives none of them another turn. If some are not parked,
+// that takes the whole scheduler out of use, and it returns false.
 template <class Config>
 bool abandon_goroutines(state<Config>& s) {
   constexpr std::size_t most_named = 20;
-  const std::lock_guard lock(s.world_lock);
-  change_phase(s, phase::draining);  // for good: the hold goes back to this
   world_hold hold(s);
   hold.freeze();
   const os::unobserved hidden;
   std::size_t count = 0;
-  s.goroutines.for_each_live([&](const core::goroutine& g) {
+  s.goroutines.for_each_live([&](core::goroutine& g) {
     if (++count <= most_named) {
       os::report line;
       line << "gmpsched: abandoning " << g << ", which did not end within shutdown_grace";
       line.print();
+    }
+    if (write_off(g)) {
+      g.id = 0;
+      s.written_off.add(1);
     }
   });
   if (count > most_named) {
@@ -69,12 +84,16 @@ bool abandon_goroutines(state<Config>& s) {
     line << "gmpsched: abandoning " << (count - most_named) << " more";
     line.print();
   }
-  return count > 0;
+  if (live_goroutines(s) > 0) {
+    hold.drain_for_good();
+    return false;
+  }
+  return true;
 }
 
-// Returns false if goroutines had to be abandoned.
+// Returns false if the scheduler cannot be used again.
 template <class Config>
-bool end_goroutines(state<Config>& s) {
+bool end_goroutines(state<Config>& s, bool after_stall) {
   // The goroutine of a `run` that has just returned is usually a few instructions from its end.
   using platform = typename Config::platform;
   constexpr unsigned brief_wait = 10;
@@ -85,7 +104,7 @@ bool end_goroutines(state<Config>& s) {
     platform::back_off(attempt);
   }
   const mass_cancellation cancellation(s);
-  return cancellation.await_all() || !abandon_goroutines(s);
+  return cancellation.await_all(after_stall) || abandon_goroutines(s);
 }
 
 }  // namespace gmpsched::sched

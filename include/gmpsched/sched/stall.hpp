@@ -1,52 +1,118 @@
-// Noticing that no goroutine can go on.
+// Noticing that no goroutine can go on, and telling the callers of `run`. For sysmon.
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "gmpsched/sched/transaction.hpp"
 #include "gmpsched/sched/wake.hpp"
 
 namespace gmpsched::sched {
 
+// Whether nothing runs, and no timer, descriptor or blocking call will change that. Under the lock.
+template <class Config>
+bool is_quiet(const state<Config>& s, const transaction<Config>& /*held*/) noexcept {
+  if (!s.running() || !s.all_idle() || s.starting > 0 || s.earliest_timer() != os::never ||
+      s.visitors.load(std::memory_order_acquire) > 0 || survey(s) != backlog::none) {
+    return false;
+  }
+  std::int64_t external_waits = 0;
+  for (const machine<Config>* m = s.machines.get(); m != nullptr; m = m->older) {
+    const activity doing = m->doing.get();
+    const bool waits_for_ever =
+        doing == activity::parked && m->waits_for_ever && !m->wait_ended.get();
+    if (doing != activity::idle && doing != activity::retired && !waits_for_ever) {
+      return false;
+    }
+    external_waits += m->external_waits.get();
+  }
+  return external_waits == 0;
+}
+
 template <class Config>
 class stall_detector {
  public:
-  // Retries a goroutine that found no stack. If that keeps failing while nothing else runs or could
-  // be woken, it tells the callers of `run`.
-  void look(state<Config>& s) noexcept {
+  // Retries goroutines that found no stack. It is a stall if all keep failing while nothing else
+  // could run.
+  void retry_stackless(state<Config>& s) noexcept {
     if (s.stackless.empty() || !s.running()) {
       return;
     }
-    std::uint64_t turns = 0;
-    for (const auto& p : s.active()) {
-      turns += p->turns.get();
-    }
-    if (std::exchange(turns_, turns) != turns) {
+    if (const std::uint64_t turns = s.total_turns(); std::exchange(turns_, turns) != turns) {
       failed_retries_ = 0;
-    } else if (is_quiet(s) &&
-               ++failed_retries_ > s.stackless.size() / retry_batch + spare_retries) {
-      failed_retries_ = 0;
-      tell_callers(s);
+    } else {
+      const transaction t(s);
+      if (is_quiet(s, t) &&
+          ++failed_retries_ > (s.stackless.size() / retry_batch) + spare_retries) {
+        failed_retries_ = 0;
+        tell_callers(s, stall::out_of_memory);
+      }
     }
     inject(s, s.stackless.take(retry_batch));
+  }
+
+  // Called when the scheduler has gone idle. Returns false if it is only other threads, which may
+  // yet end, that stand in the way of a verdict.
+  bool check_for_deadlock(state<Config>& s) noexcept {
+    const std::optional<bool> forced = s.settings.detect_deadlock;
+    const std::optional<suspicion> before = forced != false ? suspect(s) : std::nullopt;
+    if (!before) {
+      return true;
+    }
+    // Another thread could wake a goroutine and end at any time, so it is counted between two
+    // looks that find the scheduler unchanged.
+    if (!forced && Config::platform::threads_in_process() != before->own_threads) {
+      return false;
+    }
+    const transaction t(s);
+    if (suspect(s, t) == before) {
+      tell_callers(s, stall::deadlock);
+    }
+    return true;
   }
 
  private:
   static constexpr std::size_t retry_batch = 1024;
   static constexpr std::size_t spare_retries = 8;
 
-  static bool is_quiet(state<Config>& s) noexcept {
-    const transaction t(s);
-    const bool threads_idle =
-        s.idle_machines.size() + (s.watchman.get() != nullptr ? 1 : 0) == s.threads.get();
-    return s.all_idle() && threads_idle && s.earliest_timer() == os::never && !s.poller->in_use();
+  struct suspicion {
+    std::uint64_t activations;
+    std::size_t own_threads;
+
+    bool operator==(const suspicion&) const = default;
+  };
+
+  static std::optional<suspicion> suspect(state<Config>& s) noexcept {
+    return suspect(s, transaction(s));
   }
 
-  static void tell_callers(state<Config>& s) noexcept {
-    const transaction t(s);
-    for (auto* waiting = s.callers.front(); waiting != nullptr; waiting = waiting->next) {
-      waiting->stalled = true;
-      waiting->wakeup.notify();
+  static std::optional<suspicion> suspect(state<Config>& s,
+                                          const transaction<Config>& held) noexcept {
+    std::size_t callers = 0;
+    for (const auto* caller = s.callers.front(); caller != nullptr; caller = caller->next) {
+      if (!caller->waiting) {
+        return std::nullopt;
+      }
+      ++callers;
+    }
+    if (callers == 0 || !s.stackless.empty() || !is_quiet(s, held)) {
+      return std::nullopt;
+    }
+    return suspicion{
+        .activations = s.activations.get(),
+        .own_threads = s.threads.get() + s.service_threads.get() + callers,
+    };
+  }
+
+  // Under the lock.
+  static void tell_callers(state<Config>& s, stall cause) noexcept {
+    for (auto* caller = s.callers.front(); caller != nullptr; caller = caller->next) {
+      if (std::exchange(caller->waiting, false)) {
+        caller->stalled = cause;
+        caller->wakeup.notify();
+      }
     }
   }
 

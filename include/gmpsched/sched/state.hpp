@@ -14,6 +14,7 @@
 
 #include "gmpsched/core/list.hpp"
 #include "gmpsched/core/spin_lock.hpp"
+#include "gmpsched/sched/debug_root.hpp"
 #include "gmpsched/sched/global_queue.hpp"
 #include "gmpsched/sched/machine.hpp"
 #include "gmpsched/sched/netpoller.hpp"
@@ -34,12 +35,21 @@ enum class phase : std::uint8_t {
   frozen,    // nobody gets a P
 };
 
-// A thread that waits in `run`. Its flags are under the scheduler's lock.
+enum class stall : std::uint8_t { none, deadlock, out_of_memory };
+
+// A thread in `run`. Its flags are under the scheduler's lock.
 template <class Platform>
 struct caller : core::list_links<caller<Platform>> {
   typename Platform::event wakeup;
+  bool waiting = false;  // its goroutine has been spawned, and it has not been told anything yet
   bool done = false;
-  bool stalled = false;  // no goroutine can go on
+  stall stalled = stall::none;
+};
+
+// One moment on both of the clocks that a trace goes by.
+struct trace_mark {
+  std::uint64_t stamp = 0;
+  os::nanos time = 0;
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who writes them
@@ -80,9 +90,21 @@ struct state : core::runtime {
     return earliest;
   }
 
+  [[nodiscard]] std::uint64_t total_turns() const noexcept {
+    std::uint64_t turns = 0;
+    for (const auto& p : active()) {
+      turns += p->turns.get();
+    }
+    return turns;
+  }
+
+  [[nodiscard]] const gauge<std::uint64_t>& threads_made(thread_cause cause) const noexcept {
+    return threads_by_cause[static_cast<std::size_t>(cause)];
+  }
+
   // Read often and written rarely.
   const options settings;
-  const std::shared_ptr<poller_type> poller = std::make_shared<poller_type>();
+  std::shared_ptr<poller_type> poller = std::make_shared<poller_type>();
   gauge<std::size_t> procs;  // changes only while frozen
   gauge<std::size_t> procs_made;
   gauge<phase> current_phase;  // under `lock`
@@ -106,10 +128,12 @@ struct state : core::runtime {
   core::list<machine_type> retired;
   core::list<caller<platform>> callers;
   gauge<std::size_t> threads;
-  std::size_t starting = 0;          // those of them that are not on a list yet
-  gauge<bool> thread_refused;        // the last attempt to make one failed
-  gauge<std::uint64_t> activations;  // of idle Ps
-  gauge<std::uint64_t> resumptions;  // of preempted Ms
+  std::size_t starting = 0;  // those of them that are not on a list yet
+  std::array<gauge<std::uint64_t>, 4> threads_by_cause;
+  gauge<std::size_t> service_threads{2};  // sysmon, the janitor, and maybe the reporter
+  gauge<bool> thread_refused;             // the last attempt to make one failed
+  gauge<std::uint64_t> activations;       // of idle Ps
+  gauge<std::uint64_t> resumptions;       // of preempted Ms
   gauge<std::uint64_t> handoffs;
   bool sysmon_asleep = false;
 
@@ -119,17 +143,23 @@ struct state : core::runtime {
   alignas(os::cache_line) typename platform::event sysmon_wakeup;
   gauge<bool> sysmon_dozing;  // its next look is far off
   typename platform::event janitor_wakeup;
+  os::event reporter_wakeup;
+  gauge<bool> watchdog_idle;
 
   alignas(os::cache_line) atomic<std::uint64_t> next_id{1};
   atomic<std::uint64_t> spawned_outside{0};
-  atomic<std::size_t> visitors{0};  // other threads that are waking one of our goroutines
+  atomic<std::size_t> visitors{0};  // threads without a P that are making a goroutine runnable
+  atomic<unsigned> outside_wakes{0};
   atomic<bool> reported_no_stack{false};
+  gauge<std::uint64_t> written_off;  // goroutines that will never run again
 
   global_queue<platform> global;
   global_queue<platform> stackless;  // runnable, but no stack could be had
   goroutine_pool<platform> goroutines;
   stack_pool<platform> stacks;
   typename platform::recursive_mutex world_lock;  // held by whoever changes the phase
+  trace_mark trace_start;                         // under `world_lock`
+  debug_root for_debuggers{goroutines.all()};
   std::array<std::unique_ptr<processor_type>, max_procs> processors;
 
  protected:
@@ -148,13 +178,13 @@ state<Config>& state_of(machine<Config>& m) noexcept {
 // Those that have ended are counted first, so a result of 0 is never a passing illusion.
 template <class Config>
 std::size_t live_goroutines(const state<Config>& s) noexcept {
-  std::uint64_t finished = 0;
+  std::uint64_t finished = s.written_off.get();
   for (const auto& p : s.ever_made()) {
-    finished += p->finished.get();
+    finished += p->meter.finished.get();
   }
   std::uint64_t spawned = s.spawned_outside.load(std::memory_order_acquire);
   for (const auto& p : s.ever_made()) {
-    spawned += p->spawned.get();
+    spawned += p->meter.spawned.get();
   }
   return spawned - finished;
 }

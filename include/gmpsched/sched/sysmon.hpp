@@ -42,7 +42,6 @@ class sysmon {
 
   static constexpr os::nanos shortest_pause = 20 * os::microsecond;
   static constexpr os::nanos longest_pause = 10 * os::millisecond;
-  static constexpr os::nanos lookout_pause = 250 * os::microsecond;
   // An undeclared call shorter than this costs less than a hand-off would.
   static constexpr os::nanos shortest_block = 200 * os::microsecond;
   // How long a P waits for the janitor, which may be stuck on the allocator's lock.
@@ -55,17 +54,17 @@ class sysmon {
     for (const auto& p : s_.active()) {
       if (machine<Config>* const m = p->owner.get()) {
         p->nudge();
+        p->rough_time.set(now_);
         inspect(*p, *m);
       }
     }
     if (s_.lookout.get()) {
-      lookout_.look(s_, now_);
-      look_again_by(now_ + lookout_pause);
+      look_again_by(lookout_.look(s_, now_));
     }
     poll();
     rescue_orphans();
     chase_strays();
-    stall_.look(s_);
+    stall_.retry_stackless(s_);
   }
 
   void look_again_by(os::nanos time) noexcept { next_look_ = std::min(next_look_, time); }
@@ -94,8 +93,14 @@ class sysmon {
       }
       s_.sysmon_asleep = true;
     }
-    s_.sysmon_wakeup.wait_until(os::never);
-    return true;
+    // Nothing tells us when another thread ends, so a verdict that hangs on one is tried again,
+    // ever more rarely.
+    for (os::nanos pause = 10 * longest_pause;; pause = std::min(4 * pause, os::never / 8)) {
+      const bool settled = stall_.check_for_deadlock(s_);
+      if (s_.sysmon_wakeup.wait_until(settled ? os::never : platform::now() + pause)) {
+        return true;
+      }
+    }
   }
 
   void inspect(processor<Config>& p, machine<Config>& m) noexcept {
@@ -111,7 +116,10 @@ class sysmon {
       ask(m, core::request::give_way);
     }
     const bool same_turn = m.seen.turn == before.turn;
-    if (declared && same_turn && m.seen.blocking_call == before.blocking_call) {
+    // A run of short calls uses little CPU time, so its slice is counted on the wall clock.
+    const bool one_long_call = m.seen.blocking_call == before.blocking_call;
+    const bool many_calls = now_ - m.seen.first_seen >= s_.time_slice() && others_wait_for(p);
+    if (declared && same_turn && (one_long_call || many_calls)) {
       hurry_ = seize(s_, p, m, seizure::blocked, true) || hurry_;
     } else if (same_turn) {
       judge(p, m, !declared && is_blocked(m, before));
@@ -131,6 +139,7 @@ class sysmon {
       seen.first_seen = now_;
       seen.first_cpu = seen.last_cpu;
       m.slice_start.set(seen.last_cpu);
+      m.blocked_since.set(0);
     }
   }
 
@@ -146,7 +155,8 @@ class sysmon {
         .time_slice = s_.settings.time_slice,
         .blocked = blocked,
     });
-    const bool possible = Config::preempt_policy::uses_signal && thread_available();
+    const bool possible =
+        Config::preempt_policy::uses_signal && (thread_available() || !s_.preempted.empty());
     return action == preempt::action::interrupt && !possible ? preempt::action::ask : action;
   }
 
@@ -157,6 +167,11 @@ class sysmon {
     if (action == preempt::action::hand_off) {
       hurry_ = seize(s_, p, m, seizure::blocked, false) || hurry_;
       return;
+    }
+    if (blocked) {
+      note_blocked(s_, m);
+    } else {
+      m.blocked_since.set(0);
     }
     if (used < s_.time_slice()) {
       look_again_by(os::later_by(now_, std::max(s_.time_slice() - used, lookout_pause)));
@@ -185,7 +200,7 @@ class sysmon {
 
   // A goroutine that has just woken need not wait behind one that has had a whole slice already.
   bool lend_if_needed(processor<Config>& p, machine<Config>& m) noexcept {
-    if (!s_.running() || !s_.idle_procs.empty() || is_crowded(s_) ||
+    if (!s_.running() || !s_.idle_procs.empty() || is_crowded(s_) || !thread_available() ||
         decide(m.seen.last_cpu - m.seen.first_cpu, false) != preempt::action::interrupt) {
       return false;
     }
@@ -219,8 +234,7 @@ class sysmon {
   }
 
   [[nodiscard]] bool thread_available() const noexcept {
-    return !s_.idle_machines.empty() || s_.watchman.get() != nullptr || can_grow(s_) ||
-           !s_.preempted.empty();
+    return !s_.idle_machines.empty() || s_.watchman.get() != nullptr || can_grow(s_);
   }
 
   [[nodiscard]] bool others_wait_for(const processor<Config>& p) const noexcept {
@@ -232,13 +246,19 @@ class sysmon {
   }
 
   void rescue_orphans() noexcept {
-    if (s_.orphans.empty() || s_.preempted.empty()) {
+    if (s_.orphans.empty()) {
       return;
     }
     transaction t(s_);
-    while (!s_.orphans.empty() && !s_.preempted.empty() &&
-           now_ - s_.orphans.front()->orphaned_at >= orphan_patience) {
-      t.resume_preempted(*s_.orphans.pop_front());
+    for (processor<Config>* p = s_.orphans.front();
+         p != nullptr && now_ - p->orphaned_at >= orphan_patience;) {
+      processor<Config>& orphan = *std::exchange(p, p->next);
+      orphan.wake_all(orphan.timers.expire(now_));
+      orphan.queue.move_all_to_global();  // where the Ps that have threads will find them
+      if (!s_.preempted.empty()) {
+        s_.orphans.remove(orphan);
+        t.resume_preempted(orphan);
+      }
     }
     look_again_by(now_ + orphan_patience);
   }

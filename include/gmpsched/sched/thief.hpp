@@ -48,8 +48,9 @@ class thief {
       }
     }
     if (taken > 0) {
-      to.steals.add(1);
-      to.stolen.add(taken);
+      to.meter.steals.add(1);
+      to.meter.stolen.add(taken);
+      to.meter.trace.record(trace_kind::steal, victim, taken);
       succeeded_ = true;
     }
     return taken;

@@ -31,6 +31,8 @@ class timer_wheel {
   // No timer is due before this. It may be early, if the timer that set it has been removed.
   [[nodiscard]] os::nanos earliest() const noexcept { return earliest_; }
 
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
   void add(wheel_timer& timer) noexcept {
     const std::uint64_t tick = std::max(tick_of(timer.when), tick_);
     const std::size_t height = level_between(tick, tick_);

@@ -1,6 +1,7 @@
 // A P's timers. There is only one kind: ending a goroutine's wait at its deadline.
 #pragma once
 
+#include <cstddef>
 #include <mutex>
 
 #include "gmpsched/core/actor.hpp"
@@ -22,6 +23,11 @@ class timers {
 
   // No timer is due before this.
   [[nodiscard]] os::nanos earliest() const noexcept { return earliest_.get(); }
+
+  [[nodiscard]] std::size_t size() noexcept {
+    const std::lock_guard lock(lock_);
+    return wheel_.size();
+  }
 
   void add(timer& entry) noexcept {
     const std::lock_guard lock(lock_);

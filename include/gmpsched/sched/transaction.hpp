@@ -64,6 +64,7 @@ class transaction {
   void make_idle(processor<Config>& p) noexcept {
     set_searching(p, false);
     p.on_loan = false;
+    p.meter.set_busy(false);
     p.book.served_a_thread = false;
     p.book.threads_were_waiting = false;
     s_.idle_procs.push_front(p);
@@ -79,6 +80,7 @@ class transaction {
     processor<Config>& p = *std::exchange(m.p, nullptr);
     p.owner.set(nullptr);
     p.nudge();
+    p.meter.trace.record(trace_kind::stop, 0);
     m.doing.set(next);
     return p;
   }
@@ -89,6 +91,8 @@ class transaction {
     set_searching(p, false);
     p.on_loan = false;
     p.book.served_a_thread = true;
+    p.meter.set_busy(true);
+    p.meter.trace.record_run(*m.running->g);
     bind(p, m);
     s_.resumptions.add(1);
     notify(m.wakeup);
@@ -96,7 +100,8 @@ class transaction {
   }
 
   // Finds an M for a P that has none: an idle one, else a new one, else a preempted one.
-  [[gnu::noinline]] void start(processor<Config>& p) noexcept {
+  [[gnu::noinline]] void start(processor<Config>& p,
+                               thread_cause cause = thread_cause::work) noexcept {
     if (!s_.running()) {
       if (s_.current_phase.get() == phase::draining && !s_.preempted.empty()) {
         resume_preempted(p);
@@ -114,7 +119,9 @@ class transaction {
       resume_preempted(p);
     } else {
       set_searching(p, true);
+      p.meter.set_busy(false);
       p.orphaned_at = platform::now();
+      p.orphaned_by = cause;
       s_.orphans.push_back(p);
       notify(s_.janitor_wakeup);
     }
@@ -147,6 +154,9 @@ class transaction {
     p.owner.set(&m);
     m.p = &p;
     m.doing.set(activity::active);
+    if (!std::exchange(m.frozen_out_of, std::nullopt)) {
+      m.blocked_since.set(0);
+    }
   }
 
   void set_searching(processor<Config>& p, bool searching) noexcept {

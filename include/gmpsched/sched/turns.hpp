@@ -51,15 +51,16 @@ void step_back(state<Config>& s, machine<Config>& m) noexcept {
   transaction t(s);
   processor<Config>& p = t.unbind(m, activity::preempted);
   join_preempted(s, m);
-  t.start(p);
+  t.start(p, thread_cause::preemption);
   t.match_preempted();
 }
 
 // Passes the P on, for a pinned goroutine that is about to wait.
 template <class Config>
-void step_aside(state<Config>& s, machine<Config>& m) noexcept {
+void step_aside(state<Config>& s, machine<Config>& m, bool for_ever) noexcept {
   transaction t(s);
-  t.start(t.unbind(m, activity::parked));
+  m.waits_for_ever = for_ever;
+  t.start(t.unbind(m, activity::parked), thread_cause::blocking);
 }
 
 // For a pinned goroutine at a safepoint, which stays there while the world is stopped.
@@ -67,7 +68,7 @@ template <class Config>
 void await_turn_at_safepoint(state<Config>& s, machine<Config>& m) noexcept {
   await_turn(s, m, patience::endless);
   while (!s.running()) {
-    step_aside(s, m);
+    step_aside(s, m, false);
     while (!s.running()) {
       m.wakeup.wait_until(os::never);
     }
@@ -84,7 +85,7 @@ void wake_pinned(machine<Config>& m) noexcept {
 
 template <class Config>
 [[gnu::noinline]] void park_pinned(state<Config>& s, machine<Config>& m, os::nanos until) noexcept {
-  step_aside(s, m);
+  step_aside(s, m, until == os::never);
   while (!m.wait_ended.get()) {
     if (!m.wakeup.wait_until(until)) {
       if (m.running->record.claim(core::outcome::expired)) {
@@ -93,8 +94,8 @@ template <class Config>
       until = os::never;
     }
   }
-  m.wait_ended.set(false);
   await_turn_at_safepoint(s, m);
+  m.wait_ended.set(false);  // only now, or it could be taken for deadlocked
   m.turns.add(1);
 }
 

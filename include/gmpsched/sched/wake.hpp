@@ -144,6 +144,7 @@ bool begin_search(state<Config>& s, processor<Config>& p) noexcept {
 template <class Config>
 void end_search(state<Config>& s, machine<Config>& m) noexcept {
   m.idle_streak = 0;
+  m.p->meter.set_busy(true);
   if (std::exchange(m.p->searching, false)) {
     s.searching.fetch_sub(1, std::memory_order_relaxed);
   }

@@ -57,6 +57,7 @@ void restart(state<Config>& s, transaction<Config>& t) noexcept {
   }
   for (machine<Config>* m = s.machines.get(); m != nullptr; m = m->older) {
     const activity doing = m->doing.get();
+    m->frozen_out_of.reset();
     if (doing == activity::parked || doing == activity::idle) {
       t.notify(m->wakeup);
     } else if (sends_signals<Config> && doing == activity::preempted && !m->lease.inside()) {
@@ -117,6 +118,8 @@ class world_hold {
     });
   }
 
+  void drain_for_good() noexcept { before_ = phase::draining; }
+
   // Only while frozen.
   void name_those_in_mid_turn(os::report& out) noexcept {
     const os::unobserved hidden;
@@ -154,6 +157,9 @@ template <class Config>
 void make_processors(state<Config>& s, std::size_t count) {
   for (std::size_t id = s.procs_made.get(); id < count; ++id) {
     s.processors[id] = std::make_unique<processor<Config>>(id, s.global);
+    if (const std::size_t events = s.trace_capacity.get(); events > 0) {
+      s.processors[id]->meter.trace = trace_ring<typename Config::platform>(events);
+    }
     s.procs_made.set(id + 1);
   }
 }

@@ -45,8 +45,8 @@ class channel final : public channel_base {
 
   [[gnu::noinline]] void destroy() noexcept {
     if constexpr (!std::is_trivially_destructible_v<T>) {
-      while (size() > 0) {
-        slot_at(claim_front()).destroy_value();
+      for (; size() > 0; shrink()) {
+        slot_at(front()).destroy_value();
       }
     }
     void* const memory = this;
@@ -70,9 +70,9 @@ class channel final : public channel_base {
     if (size() == capacity()) {
       return status::would_wait;
     }
-    slot<T>& back = slot_at(claim_back());
-    const std::uint32_t ticket = back.take_ticket();
-    finish(call, [&] { back.put(ticket, value); });
+    slot<T>& place = slot_at(back());
+    grow();
+    finish_in(place, call, [&] { place.put(value); });
     return status::done;
   }
 
@@ -83,9 +83,9 @@ class channel final : public channel_base {
       return status::done;
     }
     if (size() > 0) {
-      slot<T>& front = slot_at(claim_front());
-      const std::uint32_t ticket = front.take_ticket();
-      finish(call, [&] { front.take(ticket, out); });
+      slot<T>& place = slot_at(front());
+      shrink();
+      finish_in(place, call, [&] { place.take(out); });
       return status::done;
     }
     if constexpr (std::is_same_v<T, clock::time_point>) {
@@ -113,7 +113,7 @@ class channel final : public channel_base {
   // `data` is the sender's value, or the receiver's empty optional.
   template <direction Way>
   status attempt(core::library_call& call, void* data) noexcept {
-    lock().lock();
+    lock_for(Way, call);
     const status result = attempt_locked<Way>(call, data);
     if (result == status::would_wait) {
       lock().unlock();
@@ -126,11 +126,12 @@ class channel final : public channel_base {
   [[gnu::flatten]] status transfer(void* data) noexcept {
     core::library_call call(core::mobility::may_move);
     status result = status::would_wait;
+    os::nanos since = 0;
     while (result == status::would_wait) {
-      lock().lock();
+      lock_for(Way, call);
       result = attempt_locked<Way>(call, data);
       if (result == status::would_wait) {
-        result = wait(call, Way, data);
+        result = wait(call, Way, data, since);
       }
     }
     return result;
@@ -164,19 +165,43 @@ class channel final : public channel_base {
     }
   }
 
+  template <class Moves>
+  void finish_in(slot<T>& place, core::library_call& call, Moves&& moves) noexcept {
+    place.begin_move();
+    finish(call, [&] {
+      moves();
+      place.end_move();
+    });
+  }
+
+  // Takes the lock, at a moment when the slot that the operation would use is not busy.
+  void lock_for(direction way, core::library_call& call) noexcept {
+    for (;;) {
+      lock().lock();
+      const bool sends = way == direction::send;
+      if (plain_value<T> || (sends ? size() == capacity() || closed() : size() == 0)) {
+        return;
+      }
+      const slot<T>& place = slot_at(sends ? back() : front());
+      if (!place.busy()) [[likely]] {
+        return;
+      }
+      lock().unlock();
+      call.outside([&] { place.await_move(); });
+    }
+  }
+
   // If there is a buffer it is full, so the sender's value goes where the oldest came from.
   void receive_with_sender(core::library_call& call, T& sent, std::optional<T>& out) noexcept {
     if (capacity() == 0) {
       finish(call, [&] { out.emplace(std::move(sent)); });
       return;
     }
-    slot<T>& front = slot_at(claim_front());
-    claim_back();
-    const std::uint32_t take_ticket = front.take_ticket();
-    const std::uint32_t put_ticket = front.take_ticket();
-    finish(call, [&] {
-      front.take(take_ticket, out);
-      front.put(put_ticket, sent);
+    slot<T>& place = slot_at(front());
+    rotate();
+    finish_in(place, call, [&] {
+      place.take(out);
+      place.put(sent);
     });
   }
 };

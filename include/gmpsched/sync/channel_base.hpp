@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "gmpsched/core/wait_queue.hpp"
+#include "gmpsched/sync/tick_schedule.hpp"
 
 namespace gmpsched::detail {
 
@@ -21,7 +22,6 @@ class channel_base {
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_.get(); }
   [[nodiscard]] bool closed() const noexcept { return closed_.get(); }
-  [[nodiscard]] os::nanos next_tick() const noexcept { return next_tick_.get(); }
 
   core::spin_lock& lock() noexcept { return lock_; }
 
@@ -31,12 +31,35 @@ class channel_base {
 
   // Without the lock: false means that an attempt would have failed just now.
   [[nodiscard]] bool worth_trying(direction way) const noexcept {
-    return buffer_allows(way) || !partners(way).empty() || next_tick() != os::never;
+    return buffer_allows(way) || !partners(way).empty() || ticks_.due() != os::never;
   }
 
   // Under the lock. A select does not count its own cases as partners.
   [[nodiscard]] bool is_ready(direction way, const core::actor& self) const noexcept {
     return buffer_allows(way) || partners(way).has_other_than(self);
+  }
+
+  // Under the lock. Returns when the waiter must wake by itself. `since` is 0 before an operation's
+  // first wait, and is kept for its next.
+  os::nanos join(const core::library_call& call, direction way, channel_waiter& entry,
+                 const core::pending_wait& wait, os::nanos& since) noexcept {
+    if (!ticks_.in_use()) [[likely]] {
+      waiters(way).push_back(entry, wait);
+      return os::never;
+    }
+    since = since != 0 ? since : call.now();
+    entry.since = since;
+    return ticks_.join(receivers_, entry, wait);
+  }
+
+  // For a waiter that this channel did not signal.
+  [[gnu::noinline]] void leave(const core::library_call& call, direction way,
+                               channel_waiter& entry) noexcept {
+    std::unique_lock lock(lock_);
+    waiters(way).remove(entry);
+    const core::wake_list woken = ticks_.pass_on(receivers_);
+    lock.unlock();
+    call.wake(woken);
   }
 
   void close() noexcept {
@@ -62,15 +85,8 @@ class channel_base {
     bool was_pending = false;
     {
       const std::lock_guard lock(lock_);
-      was_pending = next_tick() != os::never;
-      next_tick_.set(due);
-      tick_period_ = period;
-      while (core::waiter* const entry = receivers_.front()) {
-        receivers_.remove(*entry);
-        if (entry->who->record.claim(core::outcome::retry)) {
-          woken.push_back(*entry->who);
-        }
-      }
+      was_pending = ticks_.due() != os::never;
+      woken = ticks_.set(due, period, receivers_);
     }
     call.wake(woken);
     return was_pending;
@@ -85,42 +101,43 @@ class channel_base {
   ~channel_base() = default;
 
   // Called with the lock held, and returns with it released. `would_wait` means: try again.
-  status wait(core::library_call& call, direction way, void* value) noexcept {
-    core::waiter entry;
-    entry.data = value;
+  status wait(core::library_call& call, direction way, void* value, os::nanos& since) noexcept {
     const char* const reason = way == direction::send ? "chan send" : "chan receive";
-    const core::outcome result =
-        waiters(way).wait(call, lock_, entry, reason, core::cancellable::yes, next_tick());
+    core::pending_wait pending(call, reason, core::cancellable::yes);
+    channel_waiter entry;
+    entry.data = value;
+    const os::nanos until = join(call, way, entry, pending, since);
+    lock_.unlock();
+    const core::outcome result = pending.park(until);
     if (core::is_signalled(result)) [[likely]] {
       return entry.refused ? status::closed : status::done;
     }
+    leave(call, way, entry);
     return result == core::outcome::cancelled ? status::cancelled : status::would_wait;
   }
 
-  // Under the lock. The time of the tick, or `never` if none is due.
+  // Under the lock. The time of the tick, or `never`.
   os::nanos take_tick(const core::library_call& call) noexcept {
-    const os::nanos due = next_tick();
-    const os::nanos now = due != os::never ? call.now() : 0;
-    if (due > now) {
-      return os::never;
-    }
-    const bool repeats = tick_period_ != 0;
-    next_tick_.set(repeats ? os::later_by(now - ((now - due) % tick_period_), tick_period_)
-                           : os::never);
-    return due;
+    return ticks_.take(call, receivers_);
   }
 
   // Under the lock. Positions in the ring of buffered values.
-  std::size_t claim_back() noexcept {
-    const std::size_t back = front_ + size();
-    size_.add(1);
-    return back < capacity_ ? back : back - capacity_;
+  [[nodiscard]] std::size_t front() const noexcept { return front_; }
+
+  [[nodiscard]] std::size_t back() const noexcept {
+    const std::size_t position = front_ + size();
+    return position < capacity_ ? position : position - capacity_;
   }
 
-  std::size_t claim_front() noexcept {
+  void grow() noexcept { size_.add(1); }
+
+  void shrink() noexcept {
     size_.subtract(1);
-    return std::exchange(front_, front_ + 1 < capacity_ ? front_ + 1 : 0);
+    rotate();
   }
+
+  // A shrink and a grow of a full buffer, which must never look less than full.
+  void rotate() noexcept { front_ = front_ + 1 < capacity_ ? front_ + 1 : 0; }
 
  private:
   [[nodiscard]] bool buffer_allows(direction way) const noexcept {
@@ -139,8 +156,7 @@ class channel_base {
   std::size_t front_ = 0;
   core::wait_queue receivers_;
   core::wait_queue senders_;
-  core::gauge<os::nanos> next_tick_{os::never};
-  os::nanos tick_period_ = 0;
+  tick_schedule ticks_;
   std::atomic<std::size_t> handles_{1};
 };
 

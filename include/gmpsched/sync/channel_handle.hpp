@@ -1,6 +1,7 @@
 // What `chan`, `sender` and `receiver` are made of: a counted reference and the operations on it.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <iterator>
 #include <optional>
@@ -26,6 +27,20 @@ received<T> to_received(std::optional<carried<T>>& value) noexcept {
     return value.has_value();
   } else {
     return std::move(value);
+  }
+}
+
+// Converts an argument without harming it, for a send that may not happen.
+template <class T, class Value>
+T convert_for_send(Value&& value) {
+  static_assert(
+      std::is_convertible_v<Value&, T> || std::is_trivially_copyable_v<std::decay_t<Value>>,
+      "gmpsched: converting this value would consume it even if it is not sent; convert it "
+      "to the channel's type first, and pass that as an rvalue");
+  if constexpr (std::is_convertible_v<Value&, T>) {
+    return static_cast<T>(value);
+  } else {
+    return static_cast<T>(std::forward<Value>(value));
   }
 }
 
@@ -77,6 +92,7 @@ class channel_handle {
   explicit operator bool() const noexcept { return state_ != nullptr; }
 
   friend bool operator==(const channel_handle&, const channel_handle&) = default;
+  bool operator==(std::nullptr_t) const noexcept { return state_ == nullptr; }
 
  protected:
   using value = carried<T>;
@@ -96,6 +112,12 @@ class channel_handle {
 
   bool try_send(value&& sent) const { return attempt<direction::send>(std::addressof(sent)); }
   bool try_send(const value& sent) const { return try_send(value(sent)); }
+
+  template <std::convertible_to<value> Other>
+    requires(std::is_class_v<Other> && !std::is_same_v<Other, value>)
+  bool try_send(Other&& sent) const {
+    return try_send(convert_for_send<value>(std::forward<Other>(sent)));
+  }
 
   bool try_send() const
     requires std::is_void_v<T>

@@ -27,7 +27,7 @@ struct operation {
 struct operation_scratch {
   std::size_t order;  // a permutation of the cases
   union {
-    core::waiter entry;  // made only if the select has to wait
+    channel_waiter entry;  // made only if the select has to wait
   };
 
   operation_scratch() noexcept {}  // NOLINT(modernize-use-equals-default): the union
@@ -135,8 +135,7 @@ class chooser {
     const std::size_t winner = core::is_signalled(result) ? core::case_index(result) : none;
     for (std::size_t i = 0; i < joined; ++i) {
       if (const operation& op = operations_[i]; op.channel != nullptr && i != winner) {
-        const std::lock_guard lock(op.channel->lock());
-        op.channel->waiters(op.way).remove(scratch_[i].entry);
+        op.channel->leave(call_, op.way, scratch_[i].entry);
       }
     }
     if (winner != none) {
@@ -160,17 +159,17 @@ class chooser {
     if (op.channel->is_ready(op.way, wait.self())) {
       return false;
     }
-    core::waiter& entry = *new (&scratch_[index].entry) core::waiter;
+    channel_waiter& entry = *new (&scratch_[index].entry) channel_waiter;
     entry.data = op.data;
     entry.index = index;
-    op.channel->waiters(op.way).push_back(entry, wait);
-    until = std::min(until, op.channel->next_tick());
+    until = std::min(until, op.channel->join(call_, op.way, entry, wait, waiting_since_));
     return true;
   }
 
   core::library_call call_{core::mobility::may_move};
   std::span<const operation> operations_;
   std::span<operation_scratch> scratch_;
+  os::nanos waiting_since_ = 0;
   os::nanos start_ = 0;
   os::nanos deadline_ = os::never;
   std::size_t timeout_ = none;

@@ -115,7 +115,8 @@ template <detail::can_receive Handle, class Handler>
 }
 
 // Copies an lvalue, and moves from an rvalue only if the case wins.
-template <detail::can_send Handle, class Value, class Handler>
+template <detail::can_send Handle, class Value = detail::carried<detail::value_of<Handle>>,
+          class Handler>
   requires std::convertible_to<Value, detail::carried<detail::value_of<Handle>>>
 [[nodiscard]] auto on_send(Handle&& channel, Value&& value, Handler handler) {
   using carried = detail::carried<detail::value_of<Handle>>;
@@ -124,8 +125,8 @@ template <detail::can_send Handle, class Value, class Handler>
         std::forward<Handle>(channel), std::forward<Value>(value), std::move(handler)};
   } else {
     return detail::send_case<Handle, carried, Handler>{
-        std::forward<Handle>(channel), static_cast<carried>(std::forward<Value>(value)),
-        std::move(handler)};
+        std::forward<Handle>(channel),
+        detail::convert_for_send<carried>(std::forward<Value>(value)), std::move(handler)};
   }
 }
 

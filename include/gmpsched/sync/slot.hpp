@@ -2,9 +2,7 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <new>
 #include <optional>
@@ -12,6 +10,7 @@
 #include <utility>
 
 #include "gmpsched/core/blocking.hpp"
+#include "gmpsched/core/gauge.hpp"
 
 namespace gmpsched::detail {
 
@@ -20,64 +19,49 @@ template <class T>
 concept plain_value = std::is_trivially_copyable_v<T> &&
                       std::is_trivially_move_constructible_v<T> && sizeof(T) <= 256;
 
-// Any other value moves after the lock is released. The users of a slot then take a ticket under
-// the lock, and go in that order.
-class turnstile {
+// Any other value moves after the lock is released, and its slot is marked busy meanwhile. Whoever
+// needs a busy slot waits before claiming anything, or one delayed move would start a convoy.
+class busy_mark {
  public:
-  std::uint32_t take_ticket() noexcept { return issued_++; }
+  [[nodiscard]] bool busy() const noexcept { return busy_.get(); }
+  void begin_move() noexcept { busy_.set(true); }
+  void end_move() noexcept { busy_.set(false); }
 
-  void await(std::uint32_t ticket) const noexcept {
-    if (turn_.load(std::memory_order_acquire) != ticket) [[unlikely]] {
-      await_slowly(ticket);
-    }
-  }
-
-  void pass(std::uint32_t ticket) noexcept { turn_.store(ticket + 1, std::memory_order_release); }
-
- private:
-  // The one before is in the middle of a move. If it was preempted there, it needs our P.
-  [[gnu::noinline]] void await_slowly(std::uint32_t ticket) const noexcept {
+  // Outside the library. If the mover was preempted, it needs our P.
+  [[gnu::noinline]] void await_move() const noexcept {
     const core::thread_pin stay;
     const core::blocking_region blocking;
-    for (unsigned attempt = 0; turn_.load(std::memory_order_acquire) != ticket; ++attempt) {
+    for (unsigned attempt = 0; busy(); ++attempt) {
       os::platform::back_off(attempt);
     }
   }
 
-  std::uint32_t issued_ = 0;
-  std::atomic<std::uint32_t> turn_{0};
+ private:
+  core::gauge<bool> busy_;
 };
 
-struct no_turnstile {
-  static std::uint32_t take_ticket() noexcept { return 0; }
-  static void await(std::uint32_t /*ticket*/) noexcept {}
-  static void pass(std::uint32_t /*ticket*/) noexcept {}
+struct never_busy {
+  static constexpr bool busy() noexcept { return false; }
+  static void begin_move() noexcept {}
+  static void end_move() noexcept {}
+  static void await_move() noexcept {}
 };
 
 template <class T>
-class slot {
+class slot : public std::conditional_t<plain_value<T>, never_busy, busy_mark> {
  public:
-  std::uint32_t take_ticket() noexcept { return turnstile_.take_ticket(); }
+  void put(T& value) noexcept { ::new (static_cast<void*>(storage_.data())) T(std::move(value)); }
 
-  void put(std::uint32_t ticket, T& value) noexcept {
-    turnstile_.await(ticket);
-    new (storage_.data()) T(std::move(value));
-    turnstile_.pass(ticket);
-  }
-
-  void take(std::uint32_t ticket, std::optional<T>& out) noexcept {
-    turnstile_.await(ticket);
+  void take(std::optional<T>& out) noexcept {
     out.emplace(std::move(value()));
     destroy_value();
-    turnstile_.pass(ticket);
   }
 
-  void destroy_value() noexcept { std::destroy_at(&value()); }
+  void destroy_value() noexcept { std::destroy_at(std::addressof(value())); }
 
  private:
   T& value() noexcept { return *std::launder(reinterpret_cast<T*>(storage_.data())); }
 
-  [[no_unique_address]] std::conditional_t<plain_value<T>, no_turnstile, turnstile> turnstile_;
   alignas(T) std::array<std::byte, sizeof(T)> storage_;
 };
 

@@ -40,11 +40,6 @@ class tick_source {
     return state != nullptr && state->schedule_tick(due, period);
   }
 
-  // `never` would mean stopped.
-  static os::nanos due_after(os::nanos length) noexcept {
-    return std::min(os::later_by(core::now(), length), os::never - 1);
-  }
-
  private:
   receiver<clock::time_point> ticks_;
 };
@@ -62,7 +57,7 @@ class timer : public detail::tick_source {
   // Starts again, and returns what stop() would have.
   template <class Rep, class Period>
   bool reset(std::chrono::duration<Rep, Period> delay) noexcept {
-    return schedule(due_after(core::to_nanos(delay)), 0);
+    return schedule(detail::timer_deadline(core::to_nanos(delay)), 0);
   }
 };
 
@@ -80,7 +75,7 @@ class ticker : public detail::tick_source {
     if (length == 0) {
       core::fail<std::invalid_argument>("gmpsched: a ticker's period must be positive");
     }
-    return schedule(due_after(length), length);
+    return schedule(detail::timer_deadline(length), length);
   }
 };
 
@@ -88,7 +83,7 @@ class ticker : public detail::tick_source {
 template <class Rep, class Period>
 receiver<clock::time_point> after(std::chrono::duration<Rep, Period> delay) {
   chan<clock::time_point> ticks;
-  detail::channel_of(ticks)->schedule_tick(detail::deadline_after(delay), 0);
+  detail::channel_of(ticks)->schedule_tick(detail::timer_deadline(core::to_nanos(delay)), 0);
   return ticks;
 }
 

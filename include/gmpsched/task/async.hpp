@@ -23,8 +23,9 @@ struct task_state final : core::supervisor {
 
   core::cancel_node& node() noexcept override { return source.node(); }
 
-  void child_failed(std::exception_ptr failure, bool /*was_cancelled*/) noexcept override {
+  void child_failed(std::exception_ptr failure, bool was_cancelled) noexcept override {
     error = std::move(failure);
+    ran_out_of_time = was_cancelled && !node().cancelled() && node().deadline() <= core::now();
   }
 
   void child_ended() noexcept override { running.done(); }  // NOLINT(bugprone-exception-escape)
@@ -33,6 +34,7 @@ struct task_state final : core::supervisor {
   wait_group running;
   core::result_slot<Result> result;
   std::exception_ptr error;
+  bool ran_out_of_time = false;
 };
 
 }  // namespace detail
@@ -54,6 +56,9 @@ class [[nodiscard]] task {
   Result get() {
     wait();
     const std::unique_ptr<detail::task_state<Result>> ended(state_.release());
+    if (ended->ran_out_of_time && !core::cancel_requested(core::current_worker())) {
+      throw timed_out();  // it has outlived the with_timeout that it began in
+    }
     if (ended->error) {
       std::rethrow_exception(ended->error);
     }

@@ -50,6 +50,11 @@ inline std::uint64_t id() noexcept {
 // Calls `function` on this thread, declaring that it may block.
 template <std::invocable Function>
 decltype(auto) blocking(Function&& function) {
+  core::worker* const self = core::current_worker();
+  if (self != nullptr && self->home->limits_stuck_calls && !self->in_blocking.get() &&
+      self->home->overloaded()) [[unlikely]] {
+    core::fail<overloaded>();
+  }
   const core::blocking_region region;
   return std::forward<Function>(function)();
 }

@@ -102,17 +102,30 @@ class scope final : private core::supervisor {
   core::cancel_node& node() noexcept override { return source_.node(); }
 
   void child_failed(std::exception_ptr error, bool was_cancelled) noexcept override {
-    const std::lock_guard lock(failure_lock_);
     if (was_cancelled) {
       unreported_.store(true, std::memory_order_relaxed);
-    } else if (!on_error_) {
-      fail(std::move(error));
+    } else if (on_error_) {
+      call_handler(std::move(error));
     } else {
-      try {
-        on_error_(std::move(error));
-      } catch (...) {
-        fail(std::current_exception());
-      }
+      const std::lock_guard lock(failure_lock_);
+      fail(std::move(error));
+    }
+  }
+
+  // The handler may start a child, so the failed one takes up no room meanwhile.
+  void call_handler(std::exception_ptr error) noexcept {
+    if (room_) {
+      room_->release();
+    }
+    try {
+      const std::lock_guard lock(handler_lock_);
+      on_error_(std::move(error));
+    } catch (...) {
+      const std::lock_guard lock(failure_lock_);
+      fail(std::current_exception());
+    }
+    if (room_) {
+      room_->acquire();  // a goroutine that is ending cannot be cancelled
     }
   }
 
@@ -149,10 +162,13 @@ class scope final : private core::supervisor {
     if (const std::exception_ptr error = first_error()) {
       std::rethrow_exception(error);
     }
-    const bool shielded = core::active_node(core::current_worker()) == nullptr;
-    if (!cancelled_itself_.load(std::memory_order_relaxed) && !shielded) {
+    if (cancelled_itself_.load(std::memory_order_relaxed)) {
+      return;
+    }
+    if (core::active_node(core::current_worker()) != nullptr) {
       throw cancelled();
     }
+    unreported_.store(true, std::memory_order_relaxed);  // for a join outside the shield
   }
 
   core::cancel_source source_;
@@ -160,6 +176,7 @@ class scope final : private core::supervisor {
   wait_group children_;
   std::optional<semaphore> room_;
   std::function<void(std::exception_ptr)> on_error_;
+  mutex handler_lock_;
   mutex failure_lock_;
   std::exception_ptr error_;
   std::atomic<bool> unreported_{false};  // `children_` orders these two with the join

@@ -1,6 +1,7 @@
 // The clock that sleeps and timeouts go by.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <type_traits>
 
@@ -24,6 +25,11 @@ namespace detail {
 template <class Rep, class Period>
 os::nanos deadline_after(std::chrono::duration<Rep, Period> length) noexcept {
   return os::later_by(core::now(), core::to_nanos(length));
+}
+
+// Never `never`: the longest sleep or timer is still not a deadlock.
+inline os::nanos timer_deadline(os::nanos length) noexcept {
+  return std::min(os::later_by(core::now(), length), os::never - 1);
 }
 
 // In floating point, which no time point can overflow.

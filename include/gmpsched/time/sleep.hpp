@@ -23,7 +23,7 @@ inline void wait_alone(const char* reason, os::nanos deadline) {
 
 inline void sleep(os::nanos length) {
   if (length > 0) {
-    wait_alone("sleep", os::later_by(core::now(), length));
+    wait_alone("sleep", timer_deadline(length));
   } else {
     core::safepoint();
     core::throw_if_cancelled(core::current_worker());

@@ -6,16 +6,21 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <optional>
+#include <ostream>
 #include <source_location>
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "gmpsched/core/blocking.hpp"
 #include "gmpsched/core/duration.hpp"
 #include "gmpsched/core/fork.hpp"
 #include "gmpsched/core/spawn.hpp"
+#include "gmpsched/observe/reporter.hpp"
 #include "gmpsched/policy/selection.hpp"
 #include "gmpsched/sched/engine.hpp"
+#include "gmpsched/sched/probe.hpp"
 #include "gmpsched/sched/run_call.hpp"
 #include "gmpsched/sched/shutdown.hpp"
 
@@ -37,9 +42,17 @@ class basic_scheduler {
   using poller_policy = typename Config::poller_policy;
 
   explicit basic_scheduler(const options& settings) {
-    const options resolved = resolve(settings);
+    const observe::debug_settings& debug = observe::environment_settings();
+    options resolved = resolve(settings);
+    if (resolved.watchdog.threshold.count() == 0) {
+      resolved.watchdog.threshold = std::chrono::nanoseconds(debug.watchdog);
+    }
     const core::as_plain_thread plain;
-    engine_ = std::make_unique<engine<Config>>(resolved);
+    parts_ = std::make_unique<parts>(resolved);
+    if (observe::reporter::is_needed(debug, resolved.watchdog)) {
+      parts_->runtime.service_threads.add(1);
+      parts_->reporter.emplace(parts_->probe, debug, resolved.watchdog);
+    }
   }
 
   basic_scheduler(const basic_scheduler&) = delete;
@@ -48,19 +61,24 @@ class basic_scheduler {
   // Cancels what remains, lets it unwind and joins every thread. After `shutdown_grace` it names
   // the stragglers and abandons them.
   ~basic_scheduler() {
+    engine<Config>& s = parts_->runtime;
     const core::worker* const self = core::current_worker();
-    if (inherited() || (self != nullptr && self->home == engine_.get())) {
-      keep_for_ever(engine_);  // its threads are in the parent process, or this is one of them
+    if (inherited() || (self != nullptr && self->home == &s)) {
+      keep_for_ever(parts_);  // its threads are in the parent process, or this is one of them
       return;
     }
     const core::as_plain_thread plain;
     if (has_callers()) {
-      keep_for_ever(engine_);  // another thread has called `exit`
-    } else if (!abandoned_.get() && end_goroutines(*engine_)) {
-      engine_.reset();
+      keep_for_ever(parts_);  // another thread has called `exit`
+      return;
+    }
+    const bool all_stopped = !abandoned_.get() && end_goroutines(s, false);
+    parts_->reporter.reset();
+    all_stopped ? s.join_threads() : s.abandon_threads();
+    if (all_stopped && s.written_off.get() == 0) {
+      parts_.reset();
     } else {
-      engine_->abandon_threads();
-      keep_for_ever(engine_);
+      keep_for_ever(parts_);  // channels and scopes may still point into the stragglers' stacks
     }
   }
 
@@ -69,23 +87,17 @@ class basic_scheduler {
   core::result_of<Function> run(Function&& function,
                                 std::source_location site = std::source_location::current()) {
     constexpr std::size_t main_stack = std::size_t{16} << 20;  // at least 8 MiB beside the guard
-    const go_options main{
-        .name = "main",
-        .stack_size = std::max(main_stack, usable().settings.stack_size),
-    };
+    engine<Config>& s = usable();
+    const go_options main{.name = "main",
+                          .stack_size = std::max(main_stack, s.settings.stack_size)};
     const core::as_plain_thread plain;
-    auto call = std::make_unique<run_call_with_result<Config, core::result_of<Function>>>(*engine_);
-    core::spawn(*engine_, nullptr, main, call.get(), site,
+    auto call = std::make_unique<run_call_with_result<Config, core::result_of<Function>>>(s);
+    core::spawn(s, nullptr, main, call.get(), site,
                 [&result = call->result, body = std::forward<Function>(function)]() mutable {
                   result.fill(body);
                 });
-    if (!call->wait()) {
-      collapse();
-      if (!call->ended()) {
-        call->leave();
-        keep_for_ever(call);
-      }
-      throw std::bad_alloc();
+    if (const stall cause = call->wait(); cause != stall::none) {
+      collapse(cause, std::move(call));
     }
     call->rethrow_failure();
     return call->result.take();
@@ -104,7 +116,7 @@ class basic_scheduler {
     go({}, std::forward<Function>(function), site);
   }
 
-  [[nodiscard]] std::size_t procs() const noexcept { return engine_->procs.get(); }
+  [[nodiscard]] std::size_t procs() const noexcept { return parts_->runtime.procs.get(); }
 
   void set_procs(std::size_t count) {
     engine<Config>& s = usable();
@@ -121,9 +133,46 @@ class basic_scheduler {
     return sched::stop_the_world(s, core::to_nanos(timeout), std::forward<Function>(function));
   }
 
-  [[nodiscard]] statistics stats() const noexcept { return engine_->stats(); }
+  [[nodiscard]] statistics stats() const { return take_census(parts_->runtime); }
+
+  // Every goroutine: id, name, state, wait reason, spawn site and backtrace.
+  void dump(std::ostream& out) {
+    const std::string text = observe::format_dump(inspect(detail_level::backtraces));
+    out.write(text.data(), static_cast<std::streamsize>(text.size()));
+  }
+
+  // Each P keeps its latest `events`. A trace that GMPSCHED_DEBUG began is written out first.
+  void start_trace(std::size_t events = default_trace_events) {
+    engine<Config>& s = usable();
+    const core::as_plain_thread plain;
+    if (parts_->reporter) {
+      parts_->reporter->write_trace(false);
+    }
+    sched::start_trace(s, events);
+  }
+
+  // Writes Chrome trace-event JSON.
+  void stop_trace(std::ostream& out) {
+    const trace events = [this] {
+      engine<Config>& s = usable();
+      const core::as_plain_thread plain;
+      if (parts_->reporter) {
+        parts_->reporter->write_trace(false);  // it is not the caller's to stop
+      }
+      return sched::stop_trace(s);
+    }();
+    observe::write_trace_json(out, events);
+  }
 
  private:
+  struct parts {
+    explicit parts(const options& resolved) : runtime(resolved) {}
+
+    engine<Config> runtime;
+    probe_of<Config> probe{runtime};
+    std::optional<observe::reporter> reporter;
+  };
+
   [[nodiscard]] bool inherited() const noexcept {
     return generation_ != core::process_generation();
   }
@@ -136,25 +185,43 @@ class basic_scheduler {
     if (abandoned_.get()) {
       core::fail<std::logic_error>("gmpsched: this scheduler has abandoned its goroutines");
     }
-    return *engine_;
+    return parts_->runtime;
   }
 
   [[nodiscard]] bool has_callers() const noexcept {
     const os::unobserved hidden;
-    const transaction<Config> t(*engine_);
-    return !engine_->callers.empty();
+    const transaction<Config> t(parts_->runtime);
+    return !parts_->runtime.callers.empty();
+  }
+
+  snapshot inspect(detail_level level) {
+    engine<Config>& s = usable();
+    const core::as_plain_thread plain;
+    return take_snapshot(s, level);
   }
 
   // When no goroutine can go on, all are cancelled, so that none outlives what `run`'s caller owns.
-  void collapse() {
-    if (!end_goroutines(*engine_)) {
+  [[noreturn]] void collapse(stall cause, std::unique_ptr<run_call<Config>> call) {
+    std::string waits;
+    if (cause == stall::deadlock) {
+      waits = observe::format_waiters(take_snapshot(parts_->runtime, detail_level::goroutines));
+    }
+    if (!end_goroutines(parts_->runtime, true)) {
       abandoned_.set(true);
     }
+    if (!call->ended()) {
+      call->leave();
+      keep_for_ever(call);
+    }
+    if (cause == stall::deadlock) {
+      throw deadlock("gmpsched: deadlock: all goroutines are asleep\n" + waits);
+    }
+    throw std::bad_alloc();
   }
 
   unsigned generation_ = core::process_generation();
   core::gauge<bool> abandoned_;
-  std::unique_ptr<engine<Config>> engine_;
+  std::unique_ptr<parts> parts_;
 };
 
 }  // namespace sched
