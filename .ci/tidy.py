@@ -21,6 +21,18 @@ ROOT = Path(__file__).resolve().parent.parent
 # Warnings are the compiler's job, and Clang cannot read GCC's precompiled headers.
 KEPT_FLAG_PREFIXES = ("-I", "-isystem", "-D", "-U", "-std=", "-pthread")
 
+# Every check walks the whole standard library again in each file, and most files are tests. They
+# get the checks for style and for mistakes that let a test pass for the wrong reason.
+CHECKS_FOR_TESTS = [
+    "bugprone-dangling-handle",
+    "bugprone-integer-division",
+    "bugprone-unused-raii",
+    "misc-redundant-expression",
+    "misc-unused-alias-decls",
+    "readability-duplicate-include",
+    "readability-identifier-naming",
+]
+
 
 class Unit(NamedTuple):
     source: Path
@@ -53,6 +65,8 @@ def all_headers_unit(build_dir: Path) -> Unit:
 
 def tidy(unit: Unit, build_dir: Path) -> subprocess.CompletedProcess[str]:
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    if unit.source.is_relative_to(ROOT / "tests"):
+        options.append(f"--checks=-*,{','.join(CHECKS_FOR_TESTS)}")
     command = ["clang-tidy-19", *options, str(unit.source), "--", *unit.flags]
     return subprocess.run(command, cwd=build_dir, capture_output=True, text=True)
 
@@ -85,7 +99,8 @@ def main() -> int:
                 continue
             failures += 1
             for finding in split_findings(result.stdout or result.stderr):
-                headline = finding.partition("\n")[0]
+                # Without the folder, which depends on how the header was reached.
+                headline = finding.partition("error: ")[0].rpartition("/")[2] or finding
                 if headline not in reported:
                     reported.add(headline)
                     print(finding, end="", flush=True)
