@@ -7,6 +7,32 @@
 #include <cstdlib>
 
 namespace test {
+namespace {
+
+std::string tags_to_exclude(const combination& policies) {
+  std::string tags = policies.preempt == "none" ? "~[preemption]" : "~[no-preemption]";
+  if (policies.preempt != "signal") {
+    tags += "~[signal]";
+  }
+  if (policies.steal == "none" && policies.queue != "global") {
+    tags += "~[stealing]";
+  }
+  return tags;
+}
+
+// A comma with no backslash before it starts another alternative, which needs the tags again.
+void exclude(std::vector<std::string>& filter, const std::string& tags) {
+  for (std::string& word : filter) {
+    for (auto at = word.find(','); at != std::string::npos; at = word.find(',', at + 1)) {
+      if (at == 0 || word[at - 1] != '\\') {
+        word.insert(at + 1, tags);
+      }
+    }
+  }
+  filter.insert(filter.begin(), tags);
+}
+
+}  // namespace
 
 settings& current_settings() {
   static settings instance = [] {
@@ -26,13 +52,7 @@ bool prepare_run(std::vector<std::string>& filter) {
   if (filter.empty()) {
     filter.emplace_back(policies.name() == DEFAULT_POLICIES ? "~[.]" : "[suite]");
   }
-  if (policies.preempt != "signal") {
-    filter.emplace_back("~[signal]");
-  }
-  filter.emplace_back(policies.preempt == "none" ? "~[preemption]" : "~[no-preemption]");
-  if (policies.steal == "none" && policies.queue != "global") {
-    filter.emplace_back("~[stealing]");
-  }
+  exclude(filter, tags_to_exclude(policies));
   // A sanitizer's own report says more.
   if (!sanitized) {
     name_crashes();
