@@ -13,6 +13,7 @@ namespace {
 // Uses about this many KiB of stack, and returns that number if none of it was overwritten.
 [[gnu::noinline]] int use_stack(int kib) {
   std::array<volatile char, 1024> frame{};
+  keep_in_memory(frame.data());
   frame.front() = static_cast<char>(kib);
   frame.back() = static_cast<char>(kib);
   const int below = kib > 1 ? use_stack(kib - 1) : 0;

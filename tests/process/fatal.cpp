@@ -13,6 +13,7 @@ namespace {
 
 [[gnu::noinline]] int recurse(int depth) {
   std::array<volatile char, 200> frame{};
+  keep_in_memory(frame.data());
   if (depth == std::numeric_limits<int>::max()) {
     return 0;
   }
@@ -22,6 +23,7 @@ namespace {
 // Its only write is far beyond the guard, in what may be another goroutine's stack.
 [[gnu::noinline]] void enter_huge_frame() {
   std::array<volatile char, 1U << 20U> frame;
+  keep_in_memory(frame.data());
   frame.front() = 1;
 }
 

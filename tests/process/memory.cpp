@@ -46,6 +46,7 @@ TEST_CASE("200000 goroutines park with only mprotect for guards", "[process]") {
 
 [[gnu::noinline]] void touch_64_kib() {
   std::array<volatile char, 64U << 10U> frame;
+  keep_in_memory(frame.data());
   for (std::size_t i = 0; i < frame.size(); i += 1024) {
     frame.at(i) = 1;
   }

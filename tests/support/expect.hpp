@@ -92,7 +92,7 @@ bool expect_ordered(const A& a, const B& b, const site& where) {
 
 // Whether f throws an Exception. Any other exception passes through.
 template <class Exception, class F>
-bool throws(F f) {
+bool throws(const F& f) {
   try {
     static_cast<void>(f());
   } catch (const Exception&) {
@@ -103,7 +103,7 @@ bool throws(F f) {
 
 // The message of the Exception that f throws.
 template <class Exception, class F>
-std::string message_of(F f) {
+std::string message_of(const F& f) {
   try {
     static_cast<void>(f());
   } catch (const Exception& error) {

@@ -71,6 +71,11 @@ void compute_for(std::chrono::nanoseconds cpu_time);
 // The calling thread, read afresh. Compilers merge calls of pthread_self, even across a switch.
 std::thread::id current_thread();
 
+// Keeps all of a local array on the stack. Clang drops the unused elements even of a volatile one.
+inline void keep_in_memory(const volatile void* array) {
+  asm volatile("" : : "r"(array) : "memory");
+}
+
 template <class T>
 void raise_to(std::atomic<T>& peak, T value) {
   T seen = peak.load();
