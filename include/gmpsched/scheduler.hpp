@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <optional>
@@ -33,7 +34,7 @@ void keep_for_ever(std::unique_ptr<T>& object) noexcept {
   os::ignore_leak(object.release());
 }
 
-template <class Config>
+template <class Config, class Engine = engine<Config>>
 class basic_scheduler {
  public:
   using queue_policy = typename Config::queue_policy;
@@ -49,7 +50,7 @@ class basic_scheduler {
     }
     const core::as_plain_thread plain;
     parts_ = std::make_unique<parts>(resolved);
-    if (observe::reporter::is_needed(debug, resolved.watchdog)) {
+    if (!Config::platform::is_virtual && observe::reporter::is_needed(debug, resolved.watchdog)) {
       parts_->runtime.service_threads.add(1);
       parts_->reporter.emplace(parts_->probe, debug, resolved.watchdog);
     }
@@ -164,11 +165,14 @@ class basic_scheduler {
     observe::write_trace_json(out, events);
   }
 
+ protected:
+  [[nodiscard]] Engine& runtime() const noexcept { return parts_->runtime; }
+
  private:
   struct parts {
     explicit parts(const options& resolved) : runtime(resolved) {}
 
-    engine<Config> runtime;
+    Engine runtime;
     probe_of<Config> probe{runtime};
     std::optional<observe::reporter> reporter;
   };
@@ -196,8 +200,12 @@ class basic_scheduler {
 
   snapshot inspect(detail_level level) {
     engine<Config>& s = usable();
+    const core::worker* const self = core::current_worker();
+    const std::uint64_t caller = self != nullptr && self->home == &s ? self->running->g->id : 0;
     const core::as_plain_thread plain;
-    return take_snapshot(s, level);
+    snapshot seen = take_snapshot(s, level);
+    show_as_running(seen, caller);
+    return seen;
   }
 
   // When no goroutine can go on, all are cancelled, so that none outlives what `run`'s caller owns.

@@ -16,6 +16,7 @@ inline constexpr unsigned revoked = 2;     // it has: get one before touching th
 inline constexpr unsigned give_way = 4;    // yield at the next call that may wait
 inline constexpr unsigned give_up = 8;     // pass the P on now, and sleep until it is your turn
 inline constexpr unsigned fence = 16;      // for good: there is no heavy fence, so answer each time
+inline constexpr unsigned simulated = 32;  // for good: each entry takes virtual time
 }  // namespace request
 
 template <class Platform>
@@ -39,7 +40,7 @@ class basic_lease {
   // Takes the requests, which defeats a challenge. Being a read-modify-write on the word that
   // sysmon challenges through, it is also the fence where there is no heavy one.
   unsigned answer() noexcept {
-    return requests_.fetch_and(request::fence, std::memory_order_acq_rel);
+    return requests_.fetch_and(request::fence | request::simulated, std::memory_order_acq_rel);
   }
 
   // Anyone's side.

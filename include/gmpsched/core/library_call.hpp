@@ -117,7 +117,8 @@ class library_call {
 // Gives way only if sysmon has asked.
 inline void safepoint() noexcept {
   worker* const self = current_worker();
-  if (self != nullptr && self->lease.has(request::give_way | request::revoked)) [[unlikely]] {
+  if (self != nullptr && self->lease.has(request::give_way | request::revoked | request::simulated))
+      [[unlikely]] {
     const library_call answer(mobility::may_move, self);
   }
 }

@@ -67,6 +67,7 @@ class runtime {
   // From anywhere.
   virtual std::weak_ptr<poll_registry> registry() noexcept = 0;
   virtual os::nanos now() noexcept = 0;
+  virtual void back_off(unsigned attempt) noexcept = 0;
   virtual bool overloaded() noexcept = 0;
 
   gauge<std::size_t> trace_capacity;  // events for each P; 0 while no trace is running
@@ -88,6 +89,10 @@ class runtime {
 [[gnu::noinline]] inline void set_current_worker(worker* self) noexcept {
   asm volatile("");
   this_thread_worker = self;
+}
+
+inline bool is_simulated(const worker* self) noexcept {
+  return self != nullptr && self->lease.has(request::simulated);
 }
 
 inline actor& actor_on(worker* self) noexcept {

@@ -27,13 +27,19 @@ inline bool report_stack_overflow(const siginfo_t& info) noexcept {
   message.abort();
 }
 
+inline void interrupt_goroutine(worker* self) noexcept {
+  if (self != nullptr && !self->lease.inside() && !self->in_blocking.get()) {
+    self->home->interrupted(*self);
+  }
+}
+
 inline bool handle_preemption(const siginfo_t& info) noexcept {
   if (!os::thread_handle::sent(info)) {
     return false;
   }
-  worker* const self = current_worker();
-  if (self != nullptr && !self->lease.inside() && !self->in_blocking.get()) {
-    self->home->interrupted(*self);
+  // A goroutine may be driving a simulation, whose workers take only virtual signals.
+  if (worker* const self = current_worker(); !is_simulated(self)) {
+    interrupt_goroutine(self);
   }
   return true;
 }

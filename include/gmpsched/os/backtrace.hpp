@@ -71,7 +71,7 @@ extern "C" void gmpsched_call_below(void* argument, void (*function)(void*),
                                     void* context) noexcept;
 
 // Fills `frames` with return addresses, innermost first, and returns how many. The context must
-// stay suspended meanwhile.
+// stay suspended meanwhile. Null means the caller.
 inline std::size_t backtrace_of(void* context, std::span<std::uintptr_t> frames) noexcept {
   struct walk {
     std::span<std::uintptr_t> frames;
@@ -94,7 +94,7 @@ inline std::size_t backtrace_of(void* context, std::span<std::uintptr_t> frames)
     }
   };
   walk state{.frames = frames};
-  gmpsched_call_below(&state, &walk::unwind, context);
+  context != nullptr ? gmpsched_call_below(&state, &walk::unwind, context) : walk::unwind(&state);
   return state.count;
 }
 

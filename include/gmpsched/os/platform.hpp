@@ -61,6 +61,9 @@ class thread {
   bool joinable_ = false;
 };
 
+// Steps that take time on a virtual platform, where nothing else would.
+enum class cost : std::uint8_t { call, spawn, context_switch, steal };
+
 struct platform {
   template <class T>
   using atomic = std::atomic<T>;
@@ -68,6 +71,10 @@ struct platform {
   using thread = os::thread;
   using thread_handle = os::thread_handle;
   using recursive_mutex = std::recursive_mutex;
+
+  static constexpr bool is_virtual = false;
+
+  static void charge(cost /*step*/) noexcept {}
 
   static nanos now() noexcept { return os::now(); }
 

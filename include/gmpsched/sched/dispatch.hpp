@@ -24,6 +24,7 @@ void begin_turn(machine<Config>& m, core::actor& self) noexcept {
   m.turns.add(1);
   m.p->turns.add(1);
   m.p->meter.began_turn(*self.g);
+  Config::platform::charge(os::cost::context_switch);
 }
 
 // The goroutine to follow `self`, or null if g0 must choose.

@@ -18,13 +18,13 @@
 namespace gmpsched::sched {
 
 template <class Config>
-class engine final : public state<Config> {
+class engine : public state<Config> {
  public:
   explicit engine(const options& resolved) : state<Config>(resolved) {
     if (os::shadow_stack_enabled()) {
       throw std::runtime_error("gmpsched: goroutines cannot run with a hardware shadow stack");
     }
-    if constexpr (sends_signals<Config>) {
+    if constexpr (sends_signals<Config> && !platform::is_virtual) {
       preemption_hook_.emplace(resolved.preempt_signal, &core::handle_preemption);
     }
     this->limits_stuck_calls = resolved.watchdog.limit > 0;
@@ -37,7 +37,7 @@ class engine final : public state<Config> {
   engine(const engine&) = delete;
   engine& operator=(const engine&) = delete;
 
-  ~engine() { join_threads(); }
+  virtual ~engine() { join_threads(); }
 
   // No goroutine can run any more.
   void join_threads() noexcept {
@@ -138,6 +138,7 @@ class engine final : public state<Config> {
   std::weak_ptr<core::poll_registry> registry() noexcept override { return this->poller; }
 
   os::nanos now() noexcept override { return platform::now(); }
+  void back_off(unsigned attempt) noexcept override { platform::back_off(attempt); }
   bool overloaded() noexcept override { return is_overloaded(*this); }
 
  private:

@@ -18,6 +18,8 @@
 
 namespace gmpsched::sched {
 
+inline constexpr std::size_t most_frames = 64;
+
 enum class detail_level : std::uint8_t { threads_only, goroutines, backtraces };
 
 template <class Config>
@@ -58,8 +60,6 @@ class inspection {
   }
 
  private:
-  static constexpr std::size_t most_frames = 64;
-
   struct facts {
     std::uint64_t id = 0;
     std::source_location site;
@@ -168,6 +168,17 @@ class inspection {
 template <class Config>
 snapshot take_snapshot(state<Config>& s, detail_level level) {
   return inspection<Config>(s, level).read();
+}
+
+// For the goroutine that took the snapshot, which had to give up its P to do so.
+inline void show_as_running(snapshot& seen, std::uint64_t caller) {
+  const auto g = std::ranges::find(seen.goroutines, caller, &goroutine_snapshot::id);
+  if (g != seen.goroutines.end()) {
+    g->state = goroutine_state::running;
+    g->duration = 0;
+    g->frames.resize(most_frames);
+    g->frames.resize(os::backtrace_of(nullptr, g->frames));
+  }
 }
 
 }  // namespace gmpsched::sched

@@ -57,6 +57,9 @@ class janitor {
       return nullptr;
     }
     m->home = &s_;
+    if (platform::is_virtual) {
+      m->lease.post(core::request::simulated);
+    }
     m->random = core::random_source(platform::random_seed());
     const transaction<Config> t(s_);
     if (s_.lacks_heavy_fence.get()) {

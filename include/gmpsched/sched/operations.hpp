@@ -26,6 +26,7 @@ std::uint64_t take_id(state<Config>& s, processor<Config>& p) noexcept {
 template <class Config>
 void spawn(state<Config>& s, machine<Config>& m, core::goroutine& g) noexcept {
   processor<Config>& p = *m.p;
+  Config::platform::charge(os::cost::spawn);
   g.id = take_id(s, p);
   p.meter.spawned.add(1);
   if (m.spare == nullptr) {

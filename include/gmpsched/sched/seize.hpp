@@ -11,7 +11,8 @@ namespace gmpsched::sched {
 
 // ThreadSanitizer holds signals back until a call that it intercepts, which may never come.
 template <class Config>
-inline constexpr bool sends_signals = Config::preempt_policy::uses_signal && !os::thread_sanitized;
+inline constexpr bool sends_signals =
+    Config::preempt_policy::uses_signal && (!os::thread_sanitized || Config::platform::is_virtual);
 
 enum class seizure : std::uint8_t {
   blocked,  // the M gets in line only when it notices

@@ -52,6 +52,7 @@ class thief {
       to.meter.stolen.add(taken);
       to.meter.trace.record(trace_kind::steal, victim, taken);
       succeeded_ = true;
+      Config::platform::charge(os::cost::steal);
     }
     return taken;
   }

@@ -167,13 +167,14 @@ class channel_handle {
 
   template <direction Way>
   bool attempt(void* data) const {
-    if (state_ == nullptr || !state_->worth_trying(Way)) {
+    if (state_ == nullptr) {
       return false;
     }
     status result{};
     {
       core::library_call call(core::mobility::stays);
-      result = state_->template attempt<Way>(call, data);
+      result = state_->worth_trying(Way) ? state_->template attempt<Way>(call, data)
+                                         : status::would_wait;
     }
     throw_if_failed(result, Way);
     return result == status::done;

@@ -32,7 +32,11 @@ class busy_mark {
     const core::thread_pin stay;
     const core::blocking_region blocking;
     for (unsigned attempt = 0; busy(); ++attempt) {
-      os::platform::back_off(attempt);
+      if (core::worker* const self = core::current_worker()) {
+        self->home->back_off(attempt);
+      } else {
+        os::platform::back_off(attempt);
+      }
     }
   }
 
