@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <stdexcept>
 #include <string_view>
 
 #include "gmpsched/core/actor.hpp"
+#include "gmpsched/core/errors.hpp"
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/goroutine.hpp"
 #include "gmpsched/core/lease.hpp"
@@ -93,6 +95,12 @@ class runtime {
 
 inline bool is_simulated(const worker* self) noexcept {
   return self != nullptr && self->lease.has(request::simulated);
+}
+
+inline void refuse_if_simulated() {
+  if (is_simulated(current_worker())) [[unlikely]] {
+    fail<std::logic_error>("gmpsched: a simulation cannot use real sockets or descriptors");
+  }
 }
 
 inline actor& actor_on(worker* self) noexcept {

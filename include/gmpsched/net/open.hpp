@@ -63,6 +63,7 @@ inline os::descriptor bind_one(const endpoint& local, int type, bool reuse_port,
 // Takes the first address that this machine has. Of a name's addresses IPv4 goes first, as in Go.
 inline os::descriptor bind_to(std::string_view address, int type, const listen_options& options,
                               std::error_code& error) {
+  core::refuse_if_simulated();
   std::vector<endpoint> candidates = options.resolver.resolve(address, error);
   if (!address.starts_with(':')) {
     std::ranges::stable_partition(candidates, [](auto& at) { return at.family() == AF_INET; });
@@ -119,6 +120,7 @@ inline os::nanos deadline_for_one_of(std::size_t addresses) noexcept {
 // Tries each address in turn. If none answers, the error is that of the first.
 inline socket_pointer connect_to(std::string_view address, int type, const dial_options& options,
                                  std::error_code& error) {
+  core::refuse_if_simulated();
   const std::vector<endpoint> peers = options.resolver.resolve(address, error);
   for (std::size_t i = 0; i < peers.size(); ++i) {
     std::error_code failure;

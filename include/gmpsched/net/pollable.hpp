@@ -46,6 +46,7 @@ class pollable final : core::poll_listener {
   // Calls `system_call(fd)`, inside the library, until it gives something other than -EAGAIN.
   template <class Call>
   long perform(operation op, Call system_call) {
+    core::refuse_if_simulated();
     leave_parent();
     for (;;) {
       long result = retry(op, system_call);

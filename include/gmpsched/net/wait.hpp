@@ -13,6 +13,7 @@ namespace net::detail {
 // The poller gets a duplicate, since the descriptor may be there already, and its owner may close
 // it without telling us.
 inline void wait_on_descriptor(int fd, unsigned direction, std::error_code& error) {
+  core::refuse_if_simulated();
   core::safepoint();
   core::throw_if_cancelled(core::current_worker());
   long result = os::check_ready(fd, poll_events(direction));
