@@ -79,7 +79,8 @@ struct actor : wakeable {
 };
 
 // Never destroyed, so that channels and locks work in static and thread-local destructors.
-[[gnu::visibility("default"), gnu::noinline]] inline actor& plain_thread_actor() noexcept {
+[[gnu::visibility("default"), gnu::noinline, gnu::cold]] inline actor&
+plain_thread_actor() noexcept {
   alignas(actor) thread_local std::array<std::byte, sizeof(actor)> storage;
   thread_local auto* const self = new (storage.data()) actor;
   asm volatile("");  // keeps the compiler from merging two calls

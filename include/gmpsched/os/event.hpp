@@ -16,14 +16,14 @@ namespace gmpsched::os {
 class event {
  public:
   // The waiter may destroy the event once woken: the kernel is given only its address.
-  void notify() noexcept {
+  [[gnu::noinline]] void notify() noexcept {
     if (state_.exchange(notified, std::memory_order_release) == sleeping) {
       system_call(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
     }
   }
 
   // Returns false if the deadline came first.
-  bool wait_until(nanos deadline) noexcept {
+  [[gnu::noinline]] bool wait_until(nanos deadline) noexcept {
     std::uint32_t expected = empty;
     if (state_.compare_exchange_strong(expected, sleeping, std::memory_order_relaxed)) {
       const timespec time = to_timespec(deadline > 0 ? deadline : 0);

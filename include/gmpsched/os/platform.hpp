@@ -122,7 +122,7 @@ struct platform {
   // Waits for another thread to finish a few instructions. The pauses grow quickly, so that under
   // contention one core gets a long run with the cache line. Later the other thread is taken to be
   // off its core.
-  static void back_off(unsigned attempt) noexcept {
+  [[gnu::noinline]] static void back_off(unsigned attempt) noexcept {
     constexpr unsigned spinning_attempts = 8;
     constexpr unsigned yielding_attempts = 64;
     if (attempt < spinning_attempts) {

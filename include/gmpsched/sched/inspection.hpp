@@ -12,8 +12,8 @@
 #include <string_view>
 
 #include "gmpsched/os/backtrace.hpp"
-#include "gmpsched/sched/notebook.hpp"
 #include "gmpsched/sched/snapshot.hpp"
+#include "gmpsched/sched/snapshot_notes.hpp"
 #include "gmpsched/sched/world.hpp"
 
 namespace gmpsched::sched {
@@ -25,7 +25,8 @@ enum class detail_level : std::uint8_t { threads_only, goroutines, backtraces };
 template <class Config>
 class inspection {
  public:
-  inspection(state<Config>& s, detail_level level) : level_(level) {
+  inspection(state<Config>& s, detail_level level, snapshot_notes& notes)
+      : level_(level), notes_(notes) {
     os::prepare_backtraces();
     world_hold hold(s);
     hold.freeze();
@@ -37,43 +38,11 @@ class inspection {
     }
   }
 
-  snapshot read() {
-    snapshot result;
-    while (!processors_.at_end()) {
-      result.processors.push_back(processors_.read_value<processor_snapshot>());
-    }
-    while (!machines_.at_end()) {
-      const auto& m = result.machines.emplace_back(machines_.read_value<machine_snapshot>());
-      if (m.processor && *m.processor < result.processors.size()) {
-        result.processors[*m.processor].machine = m.id;
-      }
-    }
-    std::reverse(result.machines.begin(), result.machines.end());
-    while (!goroutines_.at_end()) {
-      result.goroutines.push_back(read_goroutine());
-    }
-    // One that was just leaving its thread may have been noted twice.
-    std::ranges::sort(result.goroutines, {}, &goroutine_snapshot::id);
-    const auto repeats = std::ranges::unique(result.goroutines, {}, &goroutine_snapshot::id);
-    result.goroutines.erase(repeats.begin(), repeats.end());
-    return result;
-  }
-
  private:
-  struct facts {
-    std::uint64_t id = 0;
-    std::source_location site;
-    goroutine_state state = goroutine_state::runnable;
-    bool started = false;
-    bool pinned = false;
-    const char* wait_reason = "";
-    os::nanos duration = 0;
-  };
-
   void note_threads(state<Config>& s) noexcept {
     const transaction t(s);
     for (const auto& p : s.active()) {
-      processors_.write_value(processor_snapshot{
+      notes_.add(processor_snapshot{
           .id = p->id,
           .machine = {},
           .turns = p->turns.get(),
@@ -92,7 +61,7 @@ class inspection {
   void note_machine(const machine<Config>& m) noexcept {
     const activity doing = m.frozen_out_of ? activity::active : m.doing.get();
     const core::goroutine* const g = doing != activity::idle ? m.running->g : nullptr;
-    machines_.write_value(machine_snapshot{
+    notes_.add(machine_snapshot{
         .id = m.id,
         .thread_id = m.handle.id(),
         .doing = doing,
@@ -103,7 +72,7 @@ class inspection {
     if (g == nullptr) {
       return;
     }
-    facts known = facts_of(*g);
+    goroutine_facts known = facts_of(*g);
     known.pinned = doing == activity::parked;
     if (const os::nanos since = m.blocked_since.get(); since != 0) {
       known.state = goroutine_state::syscall;
@@ -112,7 +81,7 @@ class inspection {
       known.state =
           doing == activity::preempted ? goroutine_state::preempted : goroutine_state::running;
     }
-    write_goroutine(known, *g, {});
+    notes_.add(known, *g, {});
   }
 
   void note_unless_on_thread(const core::goroutine& g) noexcept {
@@ -122,12 +91,11 @@ class inspection {
     }
     std::array<std::uintptr_t, most_frames> frames{};
     const bool unwinds = context != nullptr && level_ == detail_level::backtraces;
-    write_goroutine(facts_of(g), g,
-                    {frames.data(), unwinds ? os::backtrace_of(context, frames) : 0});
+    notes_.add(facts_of(g), g, {frames.data(), unwinds ? os::backtrace_of(context, frames) : 0});
   }
 
-  facts facts_of(const core::goroutine& g) const noexcept {
-    facts known{.id = g.id, .site = g.site, .started = g.started != nullptr};
+  goroutine_facts facts_of(const core::goroutine& g) const noexcept {
+    goroutine_facts known{.id = g.id, .site = g.site, .started = g.started != nullptr};
     if (known.started && g.started->record.armed()) {
       known.state = goroutine_state::waiting;
       known.wait_reason = g.started->wait_reason;
@@ -136,38 +104,16 @@ class inspection {
     return known;
   }
 
-  void write_goroutine(const facts& known, const core::goroutine& g,
-                       std::span<const std::uintptr_t> frames) noexcept {
-    goroutines_.write_value(known);
-    goroutines_.write(std::span<const char>(std::string_view(g.name != nullptr ? g.name : "")));
-    goroutines_.write(frames);
-  }
-
-  goroutine_snapshot read_goroutine() {
-    const auto known = goroutines_.read_value<facts>();
-    goroutine_snapshot g;
-    g.id = known.id;
-    g.site = known.site;
-    g.state = known.state;
-    g.started = known.started;
-    g.pinned = known.pinned;
-    g.wait_reason = known.wait_reason;
-    g.duration = known.duration;
-    goroutines_.read(g.name);
-    goroutines_.read(g.frames);
-    return g;
-  }
-
   detail_level level_;
   os::nanos now_ = 0;
-  notebook processors_;
-  notebook machines_;
-  notebook goroutines_;
+  snapshot_notes& notes_;
 };
 
 template <class Config>
 snapshot take_snapshot(state<Config>& s, detail_level level) {
-  return inspection<Config>(s, level).read();
+  snapshot_notes notes;
+  const inspection<Config> writes_notes(s, level, notes);
+  return notes.read();
 }
 
 // For the goroutine that took the snapshot, which had to give up its P to do so.

@@ -22,7 +22,7 @@ class transaction {
  public:
   using platform = typename Config::platform;
 
-  explicit transaction(state<Config>& s) noexcept : s_(s) { s_.lock.lock(); }
+  [[gnu::noinline]] explicit transaction(state<Config>& s) noexcept : s_(s) { s_.lock.lock(); }
   transaction(const transaction&) = delete;
   transaction& operator=(const transaction&) = delete;
 
@@ -86,7 +86,7 @@ class transaction {
   }
 
   // Passes the P to the preempted M whose turn it is. There is one.
-  void resume_preempted(processor<Config>& p) noexcept {
+  [[gnu::noinline]] void resume_preempted(processor<Config>& p) noexcept {
     machine<Config>& m = *s_.preempted.pop_front();
     set_searching(p, false);
     p.on_loan = false;
@@ -128,7 +128,7 @@ class transaction {
   }
 
   // Keeps the invariant that no P is idle while a preempted M waits for one.
-  void match_preempted() noexcept {
+  [[gnu::noinline]] void match_preempted() noexcept {
     while (!s_.preempted.empty() && s_.current_phase.get() != phase::frozen) {
       processor<Config>* p = take_idle_processor();
       if (p == nullptr && !can_grow(s_)) {

@@ -32,7 +32,8 @@ class tick_schedule {
   }
 
   // The time of the tick, or `never` if none is due or it belongs to a waiter.
-  os::nanos take(const core::library_call& call, const core::wait_queue& receivers) noexcept {
+  [[gnu::noinline]] os::nanos take(const core::library_call& call,
+                                   const core::wait_queue& receivers) noexcept {
     const os::nanos tick = due();
     if (tick == os::never || has_timekeeper(receivers)) {
       return os::never;
@@ -46,8 +47,8 @@ class tick_schedule {
   }
 
   // Returns when the waiter must wake by itself.
-  os::nanos join(core::wait_queue& receivers, channel_waiter& entry,
-                 const core::pending_wait& wait) const noexcept {
+  [[gnu::noinline]] os::nanos join(core::wait_queue& receivers, channel_waiter& entry,
+                                   const core::pending_wait& wait) const noexcept {
     const auto is_older = [&](const core::waiter* other) {
       return other != nullptr && static_cast<const channel_waiter*>(other)->since <= entry.since;
     };
