@@ -76,8 +76,9 @@ class library_call {
   // Only on a goroutine.
   void yield() noexcept { worker_ = &worker_->home->yield(*worker_); }
 
-  [[nodiscard]] random_source& random() const noexcept {
-    return worker_ != nullptr ? worker_->random : plain_thread_random();
+  [[nodiscard]] std::size_t random_below(std::size_t bound) const noexcept {
+    const os::unobserved hidden;
+    return (worker_ != nullptr ? worker_->random : plain_thread_random()).below(bound);
   }
 
  private:

@@ -34,6 +34,8 @@ void AnnotateIgnoreReadsBegin(const char* file, int line);
 void AnnotateIgnoreReadsEnd(const char* file, int line);
 void AnnotateIgnoreSyncBegin(const char* file, int line);
 void AnnotateIgnoreSyncEnd(const char* file, int line);
+void AnnotateBenignRaceSized(const char* file, int line, const volatile void* address,
+                             std::size_t size, const char* description);
 }
 #endif
 
@@ -68,6 +70,14 @@ inline constexpr bool sanitized = true;
 #else
 inline constexpr bool sanitized = false;
 #endif
+
+// For a thread-local that the scheduler swaps at every switch.
+inline void ignore_races([[maybe_unused]] const void* object,
+                         [[maybe_unused]] std::size_t size) noexcept {
+#if defined(GMPSCHED_TSAN)
+  AnnotateBenignRaceSized(__FILE__, __LINE__, object, size, "swapped at each switch");
+#endif
+}
 
 inline void ignore_leak([[maybe_unused]] const void* object) noexcept {
 #if defined(GMPSCHED_ASAN)

@@ -7,6 +7,7 @@
 
 #include "gmpsched/os/context.hpp"
 #include "gmpsched/os/errno.hpp"
+#include "gmpsched/os/sanitizer.hpp"
 
 #if defined(_LIBCPPABI_VERSION)
 // libc++abi exports this but does not declare it.
@@ -37,6 +38,7 @@ class thread_state {
   void bind_to_this_thread() noexcept {
     exceptions_ = abi::__cxa_get_globals();
     error_ = &errno;
+    ignore_races(error_, sizeof *error_);
     initial_mode_ = floating_point_mode::current();
   }
 

@@ -20,6 +20,9 @@ template <class Config>
 
 template <class Config>
 void begin_turn(machine<Config>& m, core::actor& self) noexcept {
+  os::resume_observing();
+  os::happens_after(&m);
+  os::stop_observing();
   m.running = &self;
   m.turns.add(1);
   m.p->turns.add(1);

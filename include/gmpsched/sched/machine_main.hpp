@@ -25,6 +25,7 @@ void work(state<Config>& s, machine<Config>& m) noexcept {
 
 template <class Config>
 void* machine_main(void* argument) noexcept {
+  os::happens_before(argument);  // the making of its thread-locals, for each goroutine to follow
   const os::unobserved hidden;
   machine<Config>& m = *static_cast<machine<Config>*>(argument);
   state<Config>& s = state_of(m);

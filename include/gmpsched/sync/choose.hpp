@@ -60,7 +60,7 @@ class chooser {
   choice try_each() noexcept {
     const std::size_t count = operations_.size();
     for (std::size_t tried = 0; tried < count; ++tried) {
-      std::swap(scratch_[tried].order, scratch_[tried + call_.random().below(count - tried)].order);
+      std::swap(scratch_[tried].order, scratch_[tried + call_.random_below(count - tried)].order);
       const std::size_t index = scratch_[tried].order;
       const status result = attempt(operations_[index]);
       if (result != status::would_wait) {
