@@ -33,3 +33,28 @@ foreach name, settings : programs
   program = executable(name, dependencies: program_dep, kwargs: {'override_options': lightly} + settings)
   test(name.replace('_', ' '), program, suite: 'programs', timeout: 120)
 endforeach
+
+# The sanitizer, then a planted fault and what must be said of it.
+sanitizers = [['address', 'overflow', 'stack-buffer-overflow'], ['thread', 'race', 'data race']]
+foreach entry : meson.is_cross_build() or get_option('b_sanitize') != 'none' ? [] : sanitizers
+  flag = '-fsanitize=' + entry[0]
+  if not cpp.links('int main() {}', args: flag, name: flag)
+    continue
+  endif
+  program = executable(
+    entry[0] + '_sanitized',
+    'sanitized.cpp',
+    cpp_args: flag,
+    link_args: flag,
+    dependencies: program_dep,
+    override_options: ['optimization=0', 'debug=false'],
+  )
+  settings = {'env': {'ASAN_OPTIONS': 'detect_stack_use_after_return=1'}, 'suite': 'programs', 'timeout': 120}
+  test(entry[0] + ' sanitizer is quiet', program, kwargs: settings)
+  test(
+    entry[0] + ' sanitizer finds a fault',
+    find_program('reports.sh'),
+    args: [entry[2], program, entry[1]],
+    kwargs: settings,
+  )
+endforeach

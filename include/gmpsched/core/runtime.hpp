@@ -89,6 +89,7 @@ class runtime {
 }
 
 [[gnu::noinline]] inline void set_current_worker(worker* self) noexcept {
+  const os::unobserved hidden;
   asm volatile("");
   this_thread_worker = self;
 }
