@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gmpsched/observe/describe.hpp"
+#include "gmpsched/sched/activity.hpp"
 #include "gmpsched/sched/trace.hpp"
 
 namespace gmpsched::observe {
@@ -105,12 +106,25 @@ class trace_json_writer {
         begin_slice(at);
         break;
       case sched::trace_kind::stop:
+        mark_running(kept_thread(static_cast<sched::activity>(event.value)), at);
         end_slice(at.p, event.time);
+        break;
+      case sched::trace_kind::yield:
+        mark_goroutine("yield", at);
+        break;
+      case sched::trace_kind::end:
+        mark_running("end", at);
         break;
       case sched::trace_kind::spawn:
       case sched::trace_kind::wake:
         mark_goroutine(cause_of(event), at);
         goroutines_[event.goroutine].wake = at;
+        break;
+      case sched::trace_kind::to_local:
+        mark_goroutine("to local queue", at);
+        break;
+      case sched::trace_kind::to_global:
+        mark_goroutine("to global queue", at);
         break;
       case sched::trace_kind::steal:
         begin_mark("steal", at.p, event.time)
@@ -145,8 +159,32 @@ class trace_json_writer {
     return wake.kind == sched::trace_kind::spawn ? "spawn" : "wake";
   }
 
+  // Empty if the goroutine has left the thread.
+  static std::string_view kept_thread(sched::activity doing) noexcept {
+    switch (doing) {
+      case sched::activity::blocked:
+        return "thread blocked";
+      case sched::activity::preempted:
+        return "thread preempted";
+      case sched::activity::parked:
+        return "thread parked";
+      default:
+        return {};
+    }
+  }
+
   void mark_goroutine(std::string_view name, const placed_event& at) {
-    begin_mark(name, at.p, at.event->time) << R"("goroutine":)" << at.event->goroutine << "}}";
+    begin_mark(name, at.p, at.event->time) << R"("goroutine":)" << at.event->goroutine;
+    if (!at.event->text.empty()) {
+      out_ << R"(,"reason":")" << json(at.event->text) << R"(")";
+    }
+    out_ << "}}";
+  }
+
+  void mark_running(std::string_view name, const placed_event& at) {
+    if (const sched::trace_event* const run = running_[at.p]; run != nullptr && !name.empty()) {
+      begin_mark(name, at.p, at.event->time) << R"("goroutine":)" << run->goroutine << "}}";
+    }
   }
 
   void count(std::string_view queue, const placed_event& at) {

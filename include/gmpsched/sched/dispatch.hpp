@@ -205,7 +205,7 @@ core::goroutine* execute(state<Config>& s, machine<Config>& m, core::goroutine& 
   m.g0_fiber.arrive(nullptr);
   m.running = nullptr;
   if (m.p != nullptr) {
-    m.p->meter.trace.record(trace_kind::stop, 0);
+    m.p->meter.stopped(activity::active);
   }
 
   core::stack& left = *m.left_stack;

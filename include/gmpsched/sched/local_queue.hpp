@@ -12,6 +12,7 @@
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/policy/queue/locked.hpp"
 #include "gmpsched/sched/global_queue.hpp"
+#include "gmpsched/sched/trace_ring.hpp"
 
 namespace gmpsched::sched {
 
@@ -29,6 +30,8 @@ class local_queue {
   static constexpr std::size_t batch = std::min(queue::capacity_of<Policy>() / 2, largest_batch);
 
   explicit local_queue(global_queue<Platform>& global) : global_(global) {}
+
+  void trace_to(trace_ring<Platform>& trace) noexcept { trace_ = &trace; }
 
   // Anyone's side.
 
@@ -104,7 +107,9 @@ class local_queue {
     if constexpr (queue::is_fifo<Policy>) {
       return push(g);
     } else {
-      global_.push(g);
+      core::goroutine_chain one;
+      one.push_back(g);
+      to_global(one);
       return surplus::global;
     }
   }
@@ -128,10 +133,12 @@ class local_queue {
   // Moves up to `count` from the global queue.
   [[gnu::noinline]] void refill(std::size_t count) noexcept {
     core::goroutine_chain taken = global_.take(count);
+    trace(trace_kind::to_local, taken);
     while (core::goroutine* const g = taken.pop_front()) {
       g->aged = false;
       if (!queue_.push(runnable(g))) {
         taken.push_front(*g);
+        trace(trace_kind::to_global, taken);
         global_.put_back(taken);
         return;
       }
@@ -143,7 +150,7 @@ class local_queue {
     while (core::goroutine* const g = pop()) {
       all.push_back(*g);
     }
-    global_.push(all);
+    to_global(all);
   }
 
   // Goroutines that wake each other could pass `runnext` back and forth for ever. If they have
@@ -173,21 +180,33 @@ class local_queue {
         old.push_back(*g);
       }
     }
-    global_.push(old);
+    to_global(old);
   }
 
  private:
+  void trace(trace_kind move, const core::goroutine_chain& goroutines) noexcept {
+    if (trace_ != nullptr) {
+      trace_->record_each(move, goroutines);
+    }
+  }
+
+  void to_global(core::goroutine_chain goroutines) noexcept {
+    trace(trace_kind::to_global, goroutines);
+    global_.push(goroutines);
+  }
+
   // Half goes, so that the next overflow is far off.
   [[gnu::noinline]] void overflow(core::goroutine& refused) noexcept {
     core::goroutine_chain moved;
     steal(queued() / 2, [&](core::goroutine& g) { moved.push_back(g); });
     moved.push_back(refused);
-    global_.push(moved);
+    to_global(moved);
     overflows_.add(1);
     appetite_ /= 2;
   }
 
   global_queue<Platform>& global_;
+  trace_ring<Platform>* trace_ = nullptr;
   core::gauge<std::uint64_t, Platform> overflows_;
   std::size_t appetite_ = batch;
   unsigned streak_ = 0;  // turns in a row that went to `runnext`

@@ -7,9 +7,11 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/goroutine.hpp"
+#include "gmpsched/sched/activity.hpp"
 #include "gmpsched/sched/statistics.hpp"
 #include "gmpsched/sched/trace_ring.hpp"
 
@@ -33,7 +35,7 @@ class meter {
   template <class T>
   using gauge = core::gauge<T, Platform>;
 
-  // Before the goroutine is queued. `cause` is `spawn`, `wake`, or `stop` for a yield.
+  // Before the goroutine is queued. `cause` is `spawn`, `wake` or `yield`.
   void made_runnable(core::goroutine& g, trace_kind cause) noexcept {
     if (--until_observed_ == 0) [[unlikely]] {
       observe_runnable(g, cause);
@@ -46,8 +48,17 @@ class meter {
     }
   }
 
+  // The P is left without a goroutine. `next` says whether the last one keeps its thread, and why.
+  void stopped(activity next) noexcept {
+    if (trace.on()) [[unlikely]] {
+      trace_end();
+      trace.record(trace_kind::stop, 0, static_cast<std::uint64_t>(next));
+    }
+  }
+
   void swap_trace(trace_ring<Platform>& other) noexcept {
     std::swap(trace, other);
+    traced_ends_ = finished.get();
     until_observed_ = 1;
   }
 
@@ -94,7 +105,9 @@ class meter {
     until_observed_ = trace.on() ? 1 : sample_period;
     if (trace.on()) {
       g.mark(core::goroutine::traced);
-      if (cause != trace_kind::stop) {
+      if (cause == trace_kind::wake) {
+        trace.record_wake(g);
+      } else {
         trace.record(cause, g.id);
       }
     }
@@ -111,11 +124,20 @@ class meter {
       wait_sum_.add(wait);
     }
     g.marks.store(trace.on() ? core::goroutine::traced : 0, std::memory_order_relaxed);
+    trace_end();
     trace.record_run(g);
+  }
+
+  // An end is noticed at the next event, which spares every goroutine a test.
+  void trace_end() noexcept {
+    if (std::exchange(traced_ends_, finished.get()) != finished.get()) {
+      trace.record(trace_kind::end, 0);
+    }
   }
 
   unsigned until_observed_ = 1;
   unsigned traced_ = 0;
+  std::uint64_t traced_ends_ = 0;
   // One word, so that a reader sees it whole: twice the total, or while busy, twice the total less
   // the time that it became so, plus 1.
   gauge<os::nanos> busy_;

@@ -140,7 +140,7 @@ machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
     yield_pinned(s, m);
     return m;
   }
-  p.meter.made_runnable(*self.g, trace_kind::stop);
+  p.meter.made_runnable(*self.g, trace_kind::yield);
   // The goroutine is queued while still on its stack: see `goroutine::context`.
   const surplus pushed = p.queue.push_last(*self.g);
   core::goroutine* const next = next_in_line(p, *self.g);

@@ -44,7 +44,9 @@ struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
   template <class T>
   using gauge = core::gauge<T, platform>;
 
-  processor(std::size_t index, global_queue<platform>& global) : id(index), queue(global) {}
+  processor(std::size_t index, global_queue<platform>& global) : id(index), queue(global) {
+    queue.trace_to(meter.trace);
+  }
 
   // Makes the P do its chores before its next turn. From any thread.
   void nudge() noexcept { chores_turn.set(0); }

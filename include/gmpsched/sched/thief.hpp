@@ -40,10 +40,14 @@ class thief {
     }
     processor<Config>& from = *s_.processors[victim];
     processor<Config>& to = *m_.p;
-    std::size_t taken = from.queue.steal(count, [&](core::goroutine& g) { to.queue.push(g); });
+    const auto keep = [&](core::goroutine& g) {
+      to.meter.trace.record(trace_kind::to_local, g.id);
+      to.queue.push(g);
+    };
+    std::size_t taken = from.queue.steal(count, keep);
     if (taken == 0 && run_next_is_stuck(from)) {
       if (core::goroutine* const g = from.queue.take_next()) {
-        to.queue.push(*g);
+        keep(*g);
         taken = 1;
       }
     }

@@ -13,9 +13,13 @@ namespace gmpsched::sched {
 // What `goroutine` and `value` mean for each kind. A goroutine of 0 is the scheduler itself.
 enum class trace_kind : std::uint8_t {
   run,           // it has the P until the next `run` or `stop`; `text` is its name, with `site`
-  stop,          // the P has no goroutine
+  stop,          // the P has no goroutine; `value` is the `activity` that its M goes on to
+  yield,         // it gave way, and goes into the local queue
+  end,           // the running goroutine has ended
   spawn,         // the running goroutine started it
-  wake,          // the running goroutine, or else a timer or the poller, made it runnable
+  wake,          // the running goroutine, a timer or the poller ended its wait, which `text` names
+  to_local,      // it goes into this P's queue from another queue
+  to_global,     // it goes from this P to the global queue
   steal,         // `value` goroutines came from the P numbered `goroutine`
   overflow,      // the local queue has overflowed `value` times in all
   preempt,       // its turn was ended

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gmpsched/core/actor.hpp"
 #include "gmpsched/core/goroutine.hpp"
 #include "gmpsched/sched/trace.hpp"
 
@@ -36,6 +37,19 @@ class trace_ring {
     record(trace_kind::run, g.id, std::bit_cast<std::uint64_t>(g.site));
     if (g.name != nullptr) {
       add_text(g.name);
+    }
+  }
+
+  // The reason is a literal, so its address is enough.
+  void record_wake(const core::goroutine& g) noexcept {
+    record(trace_kind::wake, g.id, std::bit_cast<std::uint64_t>(g.started->wait_reason));
+  }
+
+  // Before they are handed over, after which they could run and end.
+  void record_each(trace_kind kind, const core::goroutine_chain& goroutines) noexcept {
+    const core::goroutine* g = goroutines.front();
+    for (std::size_t left = on() ? goroutines.size() : 0; left > 0; --left, g = g->next) {
+      record(kind, g->id);
     }
   }
 
@@ -86,6 +100,8 @@ class trace_ring {
     event.goroutine = from.words[1];
     if (from.kind == trace_kind::run) {
       event.site = std::bit_cast<std::source_location>(from.words[2]);
+    } else if (from.kind == trace_kind::wake) {
+      event.text = std::bit_cast<const char*>(from.words[2]);
     } else {
       event.value = from.words[2];
     }

@@ -80,7 +80,7 @@ class transaction {
     processor<Config>& p = *std::exchange(m.p, nullptr);
     p.owner.set(nullptr);
     p.nudge();
-    p.meter.trace.record(trace_kind::stop, 0);
+    p.meter.stopped(next);
     m.doing.set(next);
     return p;
   }
