@@ -7,10 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <new>
 #include <span>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
+#include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/spin_lock.hpp"
 #include "gmpsched/os/doorbell.hpp"
 #include "gmpsched/os/mapped_array.hpp"
@@ -45,13 +48,22 @@ class poll {
     std::unique_lock lock(lock_);
     interest& entry = interests_[static_cast<std::size_t>(fd)];
     entry.wanted |= readiness;
-    rebuild_if((readiness & ~entry.in_set) != 0, lock);
+    if ((readiness & ~entry.in_set) != 0) {
+      end_sleep(lock);
+    }
   }
 
-  // A wait in progress keeps the file open.
+  // A wait in progress keeps the file open, and with it a listener's port. So this sees it out.
   void remove(int fd) noexcept {
     std::unique_lock lock(lock_);
-    rebuild_if(std::exchange(interests_[static_cast<std::size_t>(fd)], {}).in_set != 0, lock);
+    if (std::exchange(interests_[static_cast<std::size_t>(fd)], {}).in_set == 0) {
+      return;
+    }
+    const std::uint64_t waits = finished_waits_.get();
+    end_sleep(lock);
+    for (unsigned attempt = 0; finished_waits_.get() == waits; ++attempt) {
+      os::platform::back_off(attempt);
+    }
   }
 
   std::size_t wait(os::nanos deadline, std::span<event> out) noexcept {
@@ -73,9 +85,11 @@ class poll {
     unsigned in_set;  // what the wait in progress is asking about
   };
 
-  void rebuild_if(bool outdated, std::unique_lock<core::spin_lock>& lock) noexcept {
-    if (outdated && std::exchange(sleeping_, false)) {
-      lock.unlock();
+  // The set is out of date. Releases the lock.
+  void end_sleep(std::unique_lock<core::spin_lock>& lock) noexcept {
+    const bool was_sleeping = std::exchange(sleeping_, false);
+    lock.unlock();
+    if (was_sleeping) {
       interrupt();
     }
   }
@@ -105,6 +119,7 @@ class poll {
   std::size_t harvest(std::span<const pollfd> set, std::span<event> out) noexcept {
     const std::lock_guard lock(lock_);
     sleeping_ = false;
+    finished_waits_.add(1);
     std::size_t filled = 0;
     for (const pollfd& polled : set) {
       interest& entry = interests_[static_cast<std::size_t>(polled.fd)];
@@ -131,6 +146,7 @@ class poll {
   os::mapped_array<interest> interests_;  // by descriptor
   std::size_t limit_ = 0;                 // above every descriptor that was added
   std::size_t first_ = 0;
+  core::gauge<std::uint64_t> finished_waits_;
   bool sleeping_ = false;         // a wait is in progress, and has not been interrupted
   os::mapped_array<pollfd> set_;  // the waiting thread's
 };
