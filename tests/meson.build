@@ -72,9 +72,16 @@ test_sources = files(
   'defaults/misuse.cpp',
   'defaults/options.cpp',
   'defaults/run.cpp',
+  'network/addresses.cpp',
+  'network/interruptions.cpp',
+  'network/lookup.cpp',
+  'network/process.cpp',
+  'network/scheduling.cpp',
+  'network/streams.cpp',
   'support/child.cpp',
   'support/harness.cpp',
   'support/runner.cpp',
+  'support/sockets.cpp',
 )
 on_linux = host_machine.system() == 'linux'
 if on_linux
