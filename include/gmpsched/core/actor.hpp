@@ -52,7 +52,7 @@ struct cancel_context {
 };
 
 // Only the actor writes its fields, apart from those of `wakeable` and `root`.
-struct actor : wakeable {
+struct alignas(os::cache_line) actor : wakeable {
   actor() noexcept { root.make_inert(); }
   actor(goroutine& self, runtime& scheduler, stack& memory) noexcept
       : g(&self), home(&scheduler), own_stack(&memory) {}
@@ -64,18 +64,20 @@ struct actor : wakeable {
     }
   }
 
-  goroutine* g = nullptr;  // these three are null for a plain thread
+  // What a wait and its wake-up touch fills the first two cache lines.
+  goroutine* g = nullptr;  // this, `home` and `own_stack` are null for a plain thread
   runtime* home = nullptr;
-  stack* own_stack = nullptr;
   worker* pinned_to = nullptr;  // the thread that it keeps to itself, if any
   cancel_context cancellation{.node = &root};
   const char* wait_reason = "";
   os::nanos waiting_since = 0;  // roughly
+  stack* own_stack = nullptr;
+  cancel_node root{this};
+
   local_value* locals = nullptr;
   thread_sleeper* sleeper = nullptr;
   unsigned pins = 0;
   os::event wakeup;  // what a plain thread sleeps on
-  cancel_node root{this};
 };
 
 // Never destroyed, so that channels and locks work in static and thread-local destructors.

@@ -25,6 +25,9 @@ class cancel_node : public list_links<cancel_node> {
   [[nodiscard]] bool cancelled() const noexcept { return cancelled_.get(); }
   [[nodiscard]] os::nanos deadline() const noexcept { return deadline_; }
 
+  // If not, it is cancelled only while the scheduler is frozen, and so never as a wait begins.
+  [[nodiscard]] bool attached() const noexcept { return attached_; }
+
   // Whether it began under a shield, so that not even shutdown reaches it.
   [[nodiscard]] bool shielded() const noexcept { return shielded_; }
 
@@ -33,6 +36,7 @@ class cancel_node : public list_links<cancel_node> {
 
   // Called once, before anyone else knows the node. `parent` is null under a shield.
   void attach(cancel_node* parent, os::nanos deadline = os::never) noexcept {
+    attached_ = true;
     deadline_ = deadline;
     if (parent == nullptr) {
       shielded_ = true;
@@ -116,15 +120,17 @@ class cancel_node : public list_links<cancel_node> {
     }
   }
 
+  // What every wait reads comes first.
+  gauge<bool> cancelled_;
+  bool attached_ = false;
+  bool shielded_ = false;
+  bool inert_ = false;
+  gauge<bool> had_children_;
+  spin_lock lock_;
+  os::nanos deadline_ = os::never;
   wakeable* owner_;
   cancel_node* parent_ = nullptr;  // written under both locks
   list<cancel_node> children_;
-  os::nanos deadline_ = os::never;
-  spin_lock lock_;
-  gauge<bool> cancelled_;
-  gauge<bool> had_children_;
-  bool shielded_ = false;
-  bool inert_ = false;
 };
 
 }  // namespace gmpsched::core

@@ -28,7 +28,9 @@ class pending_wait {
   [[gnu::always_inline]] outcome park(os::nanos deadline = os::never) noexcept {
     os::nanos limit = os::never;
     if (node_ != nullptr) {
-      os::platform::fence();  // pairs with the one between setting the flag and claiming
+      if (node_->attached()) {
+        os::platform::fence();  // pairs with the one between setting the flag and claiming
+      }
       if (has_fired(node_, call_.on_worker())) [[unlikely]] {
         return withdraw(outcome::cancelled);
       }

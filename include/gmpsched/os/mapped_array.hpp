@@ -24,6 +24,8 @@ class mapped_array {
   [[nodiscard]] std::size_t size() const noexcept { return items_.size(); }
   T& operator[](std::size_t index) noexcept { return items_[index]; }
 
+  void swap(mapped_array& other) noexcept { std::swap(items_, other.items_); }
+
   // Makes size() at least `count`. New items are zero. Returns false if memory has run out.
   bool reserve(std::size_t count) noexcept {
     if (count <= size()) {

@@ -21,14 +21,6 @@ constexpr std::size_t round_up(std::size_t size, std::size_t unit) noexcept {
   return (size + unit - 1) / unit * unit;
 }
 
-// For writing. The address need not be valid.
-inline void prefetch(const void* start, std::size_t size) noexcept {
-  for (std::size_t offset = 0; offset < size; offset += cache_line) {
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset), 1);
-  }
-}
-
 namespace detail {
 
 inline std::byte* map(std::size_t size, int flags, int advice) noexcept {

@@ -1,6 +1,7 @@
 // A running scheduler: its state, its threads, and the policy-free interface to both.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <optional>
@@ -79,15 +80,17 @@ class engine : public state<Config> {
 
   core::goroutine* allocate(core::worker* self) noexcept override {
     const os::unobserved hidden;
-    return self != nullptr ? own(*self).p->dead.take(this->goroutines)
-                           : this->goroutines.take_one();
+    if (self != nullptr) {
+      return own(*self).p->dead.take(this->goroutines);
+    }
+    core::goroutine* g = nullptr;
+    this->goroutines.take({&g, 1});
+    return g;
   }
 
   void deallocate(core::goroutine& unused) noexcept override {
     const os::unobserved hidden;
-    core::goroutine_chain one;
-    one.push_back(unused);
-    this->goroutines.give_batch(one);
+    this->goroutines.give(std::array{&unused});
   }
 
   // The four hot calls are flattened: after a switch the processor mispredicts every return, so

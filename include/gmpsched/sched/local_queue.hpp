@@ -33,6 +33,9 @@ class local_queue {
 
   void trace_to(trace_ring<Platform>& trace) noexcept { trace_ = &trace; }
 
+  // While every P is idle.
+  void expect_thieves(bool possible) noexcept { has_thieves_ = possible; }
+
   // Anyone's side.
 
   [[nodiscard]] bool has_next() const noexcept {
@@ -95,7 +98,8 @@ class local_queue {
   // For a goroutine that was just started or woken, and probably shares data with the caller.
   surplus push_next(core::goroutine& g) noexcept {
     if constexpr (queue::has_run_next<Policy>) {
-      core::goroutine* const displaced = next_.exchange(&g, std::memory_order_acq_rel);
+      core::goroutine* const displaced = take_own_next();
+      next_.store(&g, std::memory_order_release);  // nobody else fills it
       return displaced != nullptr ? push(*displaced) : surplus::run_next;
     } else {
       return push(g);
@@ -115,11 +119,16 @@ class local_queue {
   }
 
   core::goroutine* pop() noexcept {
-    if (core::goroutine* const g = take_next()) {
+    if (core::goroutine* const g = take_own_next()) {
       ++streak_;
       return g;
     }
     streak_ = 0;
+    if constexpr (requires { queue_.pop_alone(); }) {
+      if (!has_thieves_) {
+        return queue_.pop_alone().get();
+      }
+    }
     return queue_.pop().get();
   }
 
@@ -184,6 +193,19 @@ class local_queue {
   }
 
  private:
+  core::goroutine* take_own_next() noexcept {
+    core::goroutine* const g =
+        queue::has_run_next<Policy> ? next_.load(std::memory_order_relaxed) : nullptr;
+    if (g == nullptr) {
+      return nullptr;
+    }
+    if (has_thieves_) {
+      return next_.exchange(nullptr, std::memory_order_relaxed);
+    }
+    next_.store(nullptr, std::memory_order_relaxed);
+    return g;
+  }
+
   void trace(trace_kind move, const core::goroutine_chain& goroutines) noexcept {
     if (trace_ != nullptr) {
       trace_->record_each(move, goroutines);
@@ -209,6 +231,7 @@ class local_queue {
   trace_ring<Platform>* trace_ = nullptr;
   core::gauge<std::uint64_t, Platform> overflows_;
   std::size_t appetite_ = batch;
+  bool has_thieves_ = true;
   unsigned streak_ = 0;  // turns in a row that went to `runnext`
   typename Platform::template atomic<core::goroutine*> next_{nullptr};  // the owner fills it
   queue::concurrent_form<Policy, Platform> queue_;

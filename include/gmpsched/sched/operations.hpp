@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "gmpsched/os/prefetch.hpp"
 #include "gmpsched/sched/dispatch.hpp"
 #include "gmpsched/sched/turns.hpp"
 #include "gmpsched/sched/wake.hpp"
@@ -31,7 +32,6 @@ void spawn(state<Config>& s, machine<Config>& m, core::goroutine& g) noexcept {
   p.meter.spawned.add(1);
   if (m.spare == nullptr) {
     m.spare = p.dead.take(s.goroutines);
-    os::prefetch(m.spare, sizeof(core::goroutine));
   }
   p.meter.made_runnable(g, trace_kind::spawn);
   offer(s, p.queue.push_next(g));
@@ -39,6 +39,8 @@ void spawn(state<Config>& s, machine<Config>& m, core::goroutine& g) noexcept {
 
 template <class Config>
 void ready(state<Config>& s, processor<Config>& p, core::goroutine& g) noexcept {
+  // It is likely to run next, and this is the stack that it will return through.
+  os::prefetch(g.context.load(std::memory_order_relaxed), 4 * os::cache_line);
   p.meter.made_runnable(g, trace_kind::wake);
   offer(s, p.queue.push_next(g));
 }
@@ -129,7 +131,8 @@ template <class Config>
 machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
   processor<Config>& p = *m.p;
   core::actor& self = *m.running;
-  if (p.queue.size() == 0) {
+  const bool refills = p.queue.size() == 0;
+  if (refills) {
     if (s.global.empty() && s.preempted.empty() && !p.chores_due()) {
       begin_turn(m, self);  // nobody to give way to
       return m;
@@ -144,9 +147,9 @@ machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
   // The goroutine is queued while still on its stack: see `goroutine::context`.
   const surplus pushed = p.queue.push_last(*self.g);
   core::goroutine* const next = next_in_line(p, *self.g);
-  if (next != nullptr) {
-    // The local backlog is no longer than it was, so waking for it can be deferred.
-    offer(s, pushed == surplus::global ? surplus::global : surplus::run_next);
+  // One goroutine in and then one out is no news to the other Ps.
+  if (next != nullptr && (refills || pushed == surplus::global)) {
+    offer(s, pushed);
   }
   return suspend(m, next);
 }

@@ -73,13 +73,13 @@ struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
   gauge<std::uint64_t> chores_turn;
   local_queue<typename Config::queue_policy, platform> queue;
 
-  alignas(os::cache_line) goroutine_cache<platform> dead;
-  stack_chain stacks;  // unused, and of the default size
+  alignas(os::cache_line) stack_chain stacks;  // unused, and of the default size
   std::uint64_t next_id = 0;
   std::uint64_t ids_left = 0;
   gauge<os::nanos> rough_time;  // set by the chores, and by sysmon
   sched::meter<platform> meter;
   chore_book book;
+  goroutine_cache<platform> dead;
   typename Config::steal_policy steal_policy;
 
   alignas(os::cache_line) sched::timers<platform> timers;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "gmpsched/os/prefetch.hpp"
 #include "gmpsched/sched/state.hpp"
 
 namespace gmpsched::sched {
@@ -41,7 +42,10 @@ class thief {
     processor<Config>& from = *s_.processors[victim];
     processor<Config>& to = *m_.p;
     const auto keep = [&](core::goroutine& g) {
-      to.meter.trace.record(trace_kind::to_local, g.id);
+      os::prefetch(&g, sizeof g);
+      if (to.meter.trace.on()) {
+        to.meter.trace.record(trace_kind::to_local, g.id);
+      }
       to.queue.push(g);
     };
     std::size_t taken = from.queue.steal(count, keep);

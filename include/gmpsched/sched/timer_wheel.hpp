@@ -10,6 +10,7 @@
 
 #include "gmpsched/os/clock.hpp"
 #include "gmpsched/os/memory.hpp"
+#include "gmpsched/os/prefetch.hpp"
 
 namespace gmpsched::sched {
 

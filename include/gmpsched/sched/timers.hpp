@@ -7,6 +7,7 @@
 #include "gmpsched/core/actor.hpp"
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/spin_lock.hpp"
+#include "gmpsched/os/prefetch.hpp"
 #include "gmpsched/sched/timer_wheel.hpp"
 
 namespace gmpsched::sched {

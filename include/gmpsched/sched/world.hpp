@@ -180,6 +180,7 @@ void resize(state<Config>& s, std::size_t count) noexcept {
   for (std::size_t id = before; id < count; ++id) {
     s.idle_procs.push_back(*s.processors[id]);
   }
+  s.processors[0]->queue.expect_thieves(count > 1);
   s.procs.set(count);
 }
 

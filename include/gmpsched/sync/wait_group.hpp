@@ -13,6 +13,7 @@
 
 #include "gmpsched/core/spawn.hpp"
 #include "gmpsched/core/wait_queue.hpp"
+#include "gmpsched/os/prefetch.hpp"
 #include "gmpsched/time/clock.hpp"
 
 namespace gmpsched {
@@ -82,6 +83,7 @@ class wait_group {
   // The step to zero with waiters happens under the lock, or a late waker could touch a group that
   // they have since destroyed.
   bool subtract(std::int64_t amount) noexcept {
+    os::prefetch(&state_, sizeof state_);  // or a contended line would travel twice
     std::int64_t seen = state_.load(std::memory_order_relaxed);
     do {
       if (seen < amount) [[unlikely]] {

@@ -44,6 +44,15 @@ struct ring {
       return steal({&g, 1}) == 1 ? g : runnable();
     }
 
+    runnable pop_alone() noexcept {
+      const std::size_t head = head_.load(std::memory_order_relaxed);
+      if (head == tail_.load(std::memory_order_relaxed)) {
+        return {};
+      }
+      head_.store(head + 1, std::memory_order_release);
+      return runnable(slot(head).load(std::memory_order_relaxed));
+    }
+
     std::size_t steal(std::span<runnable> out) noexcept {
       std::size_t head = head_.load(std::memory_order_acquire);
       for (;;) {
