@@ -20,7 +20,10 @@ namespace gmpsched::sched {
 // in step with a program's own patterns.
 inline constexpr unsigned fairness_period = 61;
 
-// Where a push left work that another P could take.
+// So few goroutines are probably about to be run by their own P.
+inline constexpr std::size_t short_queue = 8;
+
+// Where a push left work that another P could take. `run_next` includes a short queue behind it.
 enum class surplus : std::uint8_t { run_next, local, global };
 
 template <class Policy, class Platform>
@@ -52,6 +55,9 @@ class local_queue {
   }
 
   [[nodiscard]] std::uint64_t overflows() const noexcept { return overflows_.get(); }
+
+  // Turns that came from `runnext`.
+  [[nodiscard]] std::uint64_t handovers() const noexcept { return handovers_.get(); }
 
   core::goroutine* take_next() noexcept {
     return has_next() ? next_.exchange(nullptr, std::memory_order_acquire) : nullptr;
@@ -100,7 +106,8 @@ class local_queue {
     if constexpr (queue::has_run_next<Policy>) {
       core::goroutine* const displaced = take_own_next();
       next_.store(&g, std::memory_order_release);  // nobody else fills it
-      return displaced != nullptr ? push(*displaced) : surplus::run_next;
+      const surplus pushed = displaced != nullptr ? push(*displaced) : surplus::run_next;
+      return pushed == surplus::local && queued() < short_queue ? surplus::run_next : pushed;
     } else {
       return push(g);
     }
@@ -121,6 +128,7 @@ class local_queue {
   core::goroutine* pop() noexcept {
     if (core::goroutine* const g = take_own_next()) {
       ++streak_;
+      handovers_.add(1);
       return g;
     }
     streak_ = 0;
@@ -231,6 +239,7 @@ class local_queue {
   trace_ring<Platform>* trace_ = nullptr;
   core::gauge<std::uint64_t, Platform> overflows_;
   std::size_t appetite_ = batch;
+  core::gauge<std::uint64_t, Platform> handovers_;
   bool has_thieves_ = true;
   unsigned streak_ = 0;  // turns in a row that went to `runnext`
   typename Platform::template atomic<core::goroutine*> next_{nullptr};  // the owner fills it

@@ -21,11 +21,7 @@ class lookout {
     }
     const std::uint64_t turns = s.total_turns();
     const bool switching = std::exchange(turns_, turns) != turns;
-    if (switching && deferring_still_pays(s, now)) {
-      if (survey(s) >= backlog::local) {
-        wake_processor(s);
-      }
-    } else {
+    if (!switching || !deferring_still_pays(s, now)) {
       s.lookout.set(false);
       wake_if_needed(s);
     }
@@ -41,7 +37,7 @@ class lookout {
   // It does while the busy Ps get to their own work in time.
   static bool deferring_still_pays(const state<Config>& s, os::nanos now) noexcept {
     constexpr os::nanos timer_tolerance = 100 * os::microsecond;
-    const auto is_stuck = [](const auto& p) { return can_steal<Config> && run_next_is_stuck(*p); };
+    const auto is_stuck = [](const auto& p) { return can_steal<Config> && is_worth_robbing(*p); };
     return !s.idle_procs.empty() && s.earliest_timer() > now - timer_tolerance &&
            std::ranges::none_of(s.active(), is_stuck);
   }

@@ -8,17 +8,19 @@
 
 namespace gmpsched::sched {
 
-// Whether the goroutine in `runnext` is stuck behind one that computes. If the P switches within a
-// few microseconds, moving the goroutine would cost more than letting it wait.
+// Not if the P has a short queue of goroutines that wake one another every few microseconds. To
+// part them would only make the cache lines that they share travel.
 template <class Config>
-bool run_next_is_stuck(const processor<Config>& p) noexcept {
+bool is_worth_robbing(const processor<Config>& p) noexcept {
   constexpr os::nanos grace = 3 * os::microsecond;
-  if (!p.queue.has_next()) {
-    return false;
+  const std::size_t waiting = p.queue.size();
+  if (!queue::has_run_next<typename Config::queue_policy> || waiting == 0 ||
+      waiting > short_queue) {
+    return waiting > 0;
   }
-  const std::uint64_t turn = p.turns.get();
+  const std::uint64_t handovers = p.queue.handovers();
   Config::platform::spin_for(grace);
-  return p.turns.get() == turn;
+  return p.queue.handovers() == handovers;
 }
 
 template <class Config>
@@ -36,7 +38,8 @@ class thief {
   std::size_t random(std::size_t bound) noexcept { return m_.random.below(bound); }
 
   std::size_t take(std::size_t victim, std::size_t count) noexcept {
-    if (victim >= procs() || victim == id() || count == 0) {
+    if (victim >= procs() || victim == id() || count == 0 ||
+        !is_worth_robbing(*s_.processors[victim])) {
       return 0;
     }
     processor<Config>& from = *s_.processors[victim];
@@ -49,7 +52,7 @@ class thief {
       to.queue.push(g);
     };
     std::size_t taken = from.queue.steal(count, keep);
-    if (taken == 0 && run_next_is_stuck(from)) {
+    if (taken == 0) {
       if (core::goroutine* const g = from.queue.take_next()) {
         keep(*g);
         taken = 1;
