@@ -1,0 +1,8 @@
+# The slow disk makes documents pile up, unless back-pressure stops the fetchers.
+test(
+  'example_pipeline',
+  executable('pipeline', 'main.cpp', dependencies: gmpsched_dep),
+  args: ['300', '5'],
+  suite: 'examples',
+  timeout: 300,
+)
