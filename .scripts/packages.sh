@@ -12,8 +12,27 @@ packages_for_examples() {
   packages_for_building
 }
 
+packages_for_gateway() {
+  packages_for_examples
+  need libboost-dev has_header boost/beast/version.hpp
+}
+
+packages_for_tls() {
+  packages_for_examples
+  need pkg-config has_command pkg-config
+  need libssl-dev has_library openssl
+}
+
+packages_for_gateway_load() {
+  packages_for_gateway
+  need python3 has_command python3
+  need wrk has_command wrk
+}
+
 packages_for_tests() {
-  packages_for_examples # every example is also a test
+  packages_for_gateway # every example is also a test
+  packages_for_tls
+  need python3 has_command python3
   need pkg-config has_command pkg-config
   need catch2 has_library catch2
 }
@@ -61,7 +80,7 @@ need() {
   fi
 }
 
-# install_packages PART...: PART is examples, tests, benchmarks or lint.
+# install_packages PART...: PART is the end of a name above, such as tests.
 install_packages() {
   local missing=() part
   for part in "$@"; do

@@ -18,3 +18,7 @@ foreach name, arguments : examples
     timeout: 120,
   )
 endforeach
+
+subdir('gateway')
+subdir('pipeline')
+subdir('tls')
