@@ -12,6 +12,11 @@
 
 #include "gmpsched/sched/engine.hpp"
 #include "gmpsched/sim/platform.hpp"
+#include "gmpsched/sim/work.hpp"
+
+// How often its lock is taken depends on the kernel, so the lock must be no step of a schedule.
+template <>
+class gmpsched::sched::stack_guards<gmpsched::sim::platform> : public stack_guards<os::platform> {};
 
 namespace gmpsched::sim {
 
@@ -60,11 +65,11 @@ class engine final : public sched::engine<Config> {
     return real::attend(self, call);
   }
 
-  // A loop that only reads the clock must see it move.
+  // A loop that only reads the clock must see it move, and can be preempted like any other.
   os::nanos now() noexcept override {
     const os::unobserved hidden;
     if (!core::current_worker()->lease.inside()) {
-      platform::charge(os::cost::call);
+      detail::simulate_work(*world_, world_->draw(world_->costs().call));
     }
     return platform::now();
   }

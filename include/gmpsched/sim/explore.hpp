@@ -18,23 +18,34 @@ struct failure {
   std::exception_ptr error;
 };
 
+// A test may take the scheduler, for its statistics, a trace or `set_procs`.
+template <class Test, class Scheduler>
+concept test_for = std::invocable<const Test&> || std::invocable<const Test&, Scheduler&>;
+
 // Runs `test` as the main goroutine, under the schedule that `explore` gives that seed, and lets
 // its exception through. A result of `false` becomes an exception.
-template <class... Policies, std::invocable Test>
+template <class... Policies, test_for<scheduler<Policies...>> Test>
 void replay(std::uint64_t seed, const Test& test, const options& scheduler_options = {}) {
   scheduler<Policies...> simulation(scheduler_options, {.seed = seed, .chaos = true});
-  if constexpr (std::same_as<std::invoke_result_t<Test>, bool>) {
-    if (!simulation.run(test)) {
+  const auto body = [&] {
+    if constexpr (std::invocable<const Test&>) {
+      return test();
+    } else {
+      return test(simulation);
+    }
+  };
+  if constexpr (std::same_as<decltype(body()), bool>) {
+    if (!simulation.run(body)) {
       throw std::runtime_error("the test returned false");
     }
   } else {
-    simulation.run(test);
+    simulation.run(body);
   }
 }
 
 // Tries the seeds from 0 up to `seeds`, and returns the first under which `test` throws, deadlocks
 // or returns false.
-template <class... Policies, std::invocable Test>
+template <class... Policies, test_for<scheduler<Policies...>> Test>
 [[nodiscard]] std::optional<failure> explore(std::uint64_t seeds, const Test& test,
                                              const options& scheduler_options = {}) {
   {

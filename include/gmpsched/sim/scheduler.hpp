@@ -1,6 +1,7 @@
 // The real scheduler and policies on virtual threads and a virtual clock.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <memory>
@@ -36,7 +37,9 @@ class scheduler {
       : world_(std::make_unique<world>(simulation)) {
     sched::require(scheduler_options.watchdog.threshold.count() == 0,
                    "gmpsched: a simulation has no watchdog");
-    scheduler_options.procs = scheduler_options.procs != 0 ? scheduler_options.procs : 4;
+    if (scheduler_options.procs == 0) {
+      scheduler_options.procs = std::min<std::size_t>(4, scheduler_options.max_threads);
+    }
     scheduler_options.detect_deadlock = true;  // nothing outside can end one
     const drive driving(*this);
     real_.emplace(scheduler_options);
@@ -73,7 +76,7 @@ class scheduler {
     return result.take();
   }
 
-  // It starts in the next `run`.
+  // From outside, it starts once a later call lets time pass.
   template <core::goroutine_body Function>
   void go(const go_options& settings, Function&& function,
           std::source_location site = std::source_location::current()) {
@@ -171,6 +174,7 @@ class scheduler {
     }
   }
 
+  core::thread_pin pin_;  // a goroutine that made it would otherwise change thread between calls
   std::unique_ptr<world> world_;
   std::thread::id thread_ = std::this_thread::get_id();
   mutable os::alternate_stack signal_stack_;  // for the message at a stack overflow

@@ -3,10 +3,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "gmpsched/core/duration.hpp"
 #include "gmpsched/core/signal_filters.hpp"
-#include "gmpsched/sim/world.hpp"
+#include "gmpsched/sim/platform.hpp"
 
 namespace gmpsched::sim {
 namespace detail {
@@ -48,11 +49,13 @@ void work(std::chrono::duration<Rep, Period> length) noexcept {
   }
 }
 
-// Blocks the thread for that long, like a system call. Put it inside `blocking` to declare it.
+// Blocks the thread for that long and then oversleeps, like a system call. Put it inside `blocking`
+// to declare it.
 template <class Rep, class Period>
 void syscall(std::chrono::duration<Rep, Period> length) noexcept {
-  if (world* const w = driven_world) {
-    w->sleep_until(os::later_by(w->now(), core::to_nanos(length)));
+  if (driven_world != nullptr) {
+    const os::unobserved hidden;
+    platform::sleep_for(core::to_nanos(length));
   } else {
     os::platform::sleep_for(core::to_nanos(length));
   }

@@ -11,6 +11,7 @@
 #include <memory>
 #include <queue>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -30,10 +31,11 @@ class world;
 class world {
  public:
   explicit world(const settings& chosen) : settings_(chosen), random_(chosen.seed) {
-    const sim::costs& c = chosen.costs;
-    if (std::min({c.call, c.spawn, c.context_switch, c.steal, c.contended_lock, c.wake_up,
-                  c.wake_call, c.oversleep, c.signal}) < costs::duration::zero()) {
-      throw std::invalid_argument("gmpsched: costs must not be negative");
+    for (const auto& [name, member] : costs::fields()) {
+      if ((chosen.costs.*member).count() < 0) {
+        throw std::invalid_argument("gmpsched: costs." + std::string(name) +
+                                    " must not be negative");
+      }
     }
     real_thread_.bind_to_this_thread();
   }
@@ -46,6 +48,15 @@ class world {
   [[nodiscard]] virtual_thread& self() const noexcept { return *running_; }
   [[nodiscard]] bool has_threads() const noexcept { return live_threads_ > 0; }
   std::uint64_t random() noexcept { return random_.next(); }
+
+  // What all the threads together have used, spinning included.
+  [[nodiscard]] os::nanos cpu_time() const noexcept {
+    os::nanos total = 0;
+    for (const auto& thread : threads_) {
+      total += thread->cpu_time_at(now_);
+    }
+    return total;
+  }
 
   // Between half of the mean and one and a half, and at least a nanosecond.
   os::nanos draw(costs::duration mean) noexcept {
@@ -125,7 +136,7 @@ class world {
       }
     }
     os::report message;
-    message << "gmpsched: the simulation would sleep for ever";
+    message << "gmpsched: the simulation with seed " << settings_.seed << " would sleep for ever";
     message.abort();
   }
 
