@@ -92,8 +92,8 @@ class attachments {
     to = std::move(moved);
   }
 
-  core::spin_lock lock_;  // before the poller's locks
   std::unique_ptr<entry> first_;
+  core::spin_lock lock_;  // before the poller's locks
 };
 
 }  // namespace gmpsched::net::detail

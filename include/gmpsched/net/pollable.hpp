@@ -94,8 +94,8 @@ class pollable final : core::poll_listener {
 
   struct side {
     core::wait_queue waiters;
-    core::gauge<std::uint64_t> events{1};   // this and `deadline` are written under the lock
-    core::gauge<std::uint64_t> drained_at;  // the count before the last call, if that left nothing
+    core::gauge<std::uint32_t> events{1};   // this and `deadline` are written under the lock
+    core::gauge<std::uint32_t> drained_at;  // the count before the last call, if that left nothing
     core::gauge<os::nanos> deadline{os::never};
   };
 
@@ -107,7 +107,7 @@ class pollable final : core::poll_listener {
     side& own = side_of(op.direction);
     bool skipped = false;
     for (bool first = true;; first = false) {
-      const std::uint64_t seen = own.events.get();
+      const std::uint32_t seen = own.events.get();
       if (core::cancel_requested(call.on_worker())) [[unlikely]] {
         return was_cancelled;
       }
@@ -123,7 +123,7 @@ class pollable final : core::poll_listener {
       skipped = first && op.drained_below > 0 && own.drained_at.get() == seen && !unusual_.get() &&
                 call.on_worker() != nullptr;
       if (const long result = skipped ? -EAGAIN : system_call(held.fd()); result != -EAGAIN) {
-        own.drained_at.set(result > 0 && std::cmp_less(result, op.drained_below) ? seen : 0);
+        own.drained_at.set(result > 0 && std::cmp_less(result, op.drained_below) ? seen : seen - 1);
         return result;
       }
       if (call.on_worker() == nullptr) {
@@ -138,7 +138,7 @@ class pollable final : core::poll_listener {
   }
 
   // However the wait ends, the caller finds out by looking again.
-  void wait(core::library_call& call, operation op, std::uint64_t seen) noexcept {
+  void wait(core::library_call& call, operation op, std::uint32_t seen) noexcept {
     side& own = side_of(op.direction);
     lock_.lock();
     if (own.events.get() != seen) {
@@ -151,7 +151,7 @@ class pollable final : core::poll_listener {
   }
 
   [[gnu::noinline]] void wait_on_plain_thread(core::library_call& call, operation op,
-                                              std::uint64_t seen, int fd) noexcept {
+                                              std::uint32_t seen, int fd) noexcept {
     const descriptor_sleeper sleeper(call.self(), fd, poll_events(op.direction));
     wait(call, op, seen);
   }
@@ -205,10 +205,10 @@ class pollable final : core::poll_listener {
 
   shared_descriptor fd_;
   core::fork_watch fork_;
+  std::array<side, 2> sides_;
+  [[no_unique_address]] attachments attachments_;  // the next two fit in its padding
   core::spin_lock lock_;
   core::gauge<bool> unusual_;
-  std::array<side, 2> sides_;
-  attachments attachments_;
 };
 
 }  // namespace gmpsched::net::detail
