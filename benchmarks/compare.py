@@ -34,6 +34,10 @@ class RunFailed(Exception):
     """A workload crashed, hung or got a wrong result."""
 
 
+def untuned_environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in GO_TUNING_VARIABLES}
+
+
 @dataclass
 class Samples:
     """One program's costs for one workload and number of Ps."""
@@ -44,7 +48,7 @@ class Samples:
 
     def take(self, workload: str, procs: int, scale: float) -> None:
         """Adds a run in a new process, so that it inherits no heap or pool."""
-        environment = {k: v for k, v in os.environ.items() if k not in GO_TUNING_VARIABLES}
+        environment = untuned_environment()
         environment["GOMAXPROCS"] = str(procs)
         command = [str(self.program), workload, str(scale)]
         try:
@@ -120,11 +124,11 @@ def describe_build(build_dir: Path) -> str:
     return f"{version}, {' '.join(flags)}"
 
 
-def print_preamble(arguments: argparse.Namespace) -> None:
+def print_preamble(build_dir: Path, rounds: str) -> None:
     print(f"Machine: {describe_machine()}")
-    print(f"C++:     {describe_build(arguments.build_dir)}")
+    print(f"C++:     {describe_build(build_dir)}")
     print(f"Go:      {subprocess.check_output(['go', 'version'], text=True).strip()}")
-    print(f"Rounds:  {arguments.rounds}, at scale {arguments.scale:g}")
+    print(f"Rounds:  {rounds}")
     print("\nCosts are medians. The ratio is Go's cost divided by ours: above 1, gmpsched wins.\n")
 
 
@@ -188,7 +192,7 @@ def main() -> int:
         print("\n".join(arguments.workloads))
         return 0
 
-    print_preamble(arguments)
+    print_preamble(arguments.build_dir, f"{arguments.rounds}, at scale {arguments.scale:g}")
     table = Table(COLUMNS | SPREAD_COLUMNS if arguments.spread else COLUMNS)
     table.print_header()
     failed = False

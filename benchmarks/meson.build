@@ -15,6 +15,12 @@ foreach name : [
   test('workload_' + name, run_workload, args: [name, '0.01'], suite: 'benchmarks', timeout: 120)
 endforeach
 
+if host_machine.system() == 'linux'
+  subdir('echo')
+endif
+
+executable('calibrate', 'calibrate.cpp', dependencies: gmpsched_dep)
+
 google_benchmark = dependency(
   'benchmark',
   required: get_option('benchmarks'),
@@ -35,3 +41,5 @@ if google_benchmark.found()
     suite: 'benchmarks',
   )
 endif
+
+subdir('study')
