@@ -10,6 +10,7 @@
 #include <iomanip>
 #include <iostream>
 #include <string_view>
+#include <vector>
 
 #include "workloads.hpp"
 
@@ -17,6 +18,15 @@ namespace gmp = gmpsched;
 using benchmarks::workload;
 
 namespace {
+
+std::vector<workload> all_workloads() {
+  std::vector<workload> all;
+  for (const auto group : {benchmarks::workloads(), benchmarks::operations(),
+                           benchmarks::socket_operations(), benchmarks::programs()}) {
+    all.insert(all.end(), group.begin(), group.end());
+  }
+  return all;
+}
 
 double measure(const workload& chosen, double scale) {
   const auto body = [&] { return chosen.run(scale); };
@@ -30,7 +40,7 @@ double measure(const workload& chosen, double scale) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const auto workloads = benchmarks::workloads();
+  const std::vector<workload> workloads = all_workloads();
   const std::string_view name = argc > 1 ? argv[1] : "";
   if (name == "--list") {
     for (const workload& each : workloads) {

@@ -23,6 +23,12 @@ struct workload {
   needs need = needs::nothing;
 };
 
+// Those that the headline figures come from.
 std::span<const workload> workloads();
+// One for each public operation.
+std::span<const workload> operations();
+std::span<const workload> socket_operations();
+// Whole programs, and one job at several sizes.
+std::span<const workload> programs();
 
 }  // namespace benchmarks

@@ -5,6 +5,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"time"
@@ -47,6 +48,9 @@ func usage() {
 }
 
 func main() {
+	for _, group := range []map[string]workload{operations, socketOperations, programs} {
+		maps.Copy(workloads, group)
+	}
 	if len(os.Args) < 2 {
 		usage()
 	}

@@ -1,6 +1,7 @@
 // A lock for many readers or one writer.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <mutex>
@@ -8,6 +9,7 @@
 #include <stdexcept>
 
 #include "gmpsched/core/wait_queue.hpp"
+#include "gmpsched/os/prefetch.hpp"
 #include "gmpsched/time/clock.hpp"
 
 namespace gmpsched {
@@ -48,55 +50,49 @@ class shared_mutex {
   }
 
  private:
-  enum class mode : bool { shared, exclusive };
+  // What a holder of each kind adds to the state.
+  enum mode : std::size_t { exclusive = 1, shared = 4 };
 
-  // These four are under `guard_`.
+  // While this is set, newcomers queue, and the last holder takes `guard_` to admit the waiters.
+  static constexpr std::size_t has_waiters = 2;
 
-  [[nodiscard]] bool has_room(mode wanted) const noexcept {
-    return !writing_ && (wanted == mode::shared || readers_ == 0);
+  static bool has_room(std::size_t state, mode wanted) noexcept {
+    return wanted == shared ? (state & exclusive) == 0 : (state & ~has_waiters) == 0;
   }
 
-  void admit(mode wanted) noexcept {
-    if (wanted == mode::shared) {
-      ++readers_;
-    } else {
-      writing_ = true;
-    }
+  static bool is_held(std::size_t state, mode held) noexcept {
+    return held == shared ? state >= shared : (state & exclusive) != 0;
   }
 
-  bool admit_newcomer(mode wanted) noexcept {
-    const bool admitted = waiters_.empty() && has_room(wanted);
-    if (admitted) {
-      admit(wanted);
-    }
-    return admitted;
+  std::size_t load_to_change() noexcept {
+    os::prefetch(&state_, sizeof state_);  // or a contended line would travel twice
+    return state_.load(std::memory_order_relaxed);
   }
 
-  core::wake_list admit_waiters() noexcept {
-    core::wake_list woken;
-    while (core::waiter* const entry = waiters_.front()) {
-      const mode wanted = *static_cast<const mode*>(entry->data);
-      if (!has_room(wanted)) {
-        break;
-      }
-      if (waiters_.claim(*entry)) {
-        admit(wanted);
-        woken.push_back(*entry->who);
-      }
-    }
-    return woken;
+  bool change(std::size_t& seen, std::size_t next) noexcept {
+    return state_.compare_exchange_weak(seen, next, std::memory_order_acq_rel,
+                                        std::memory_order_relaxed);
   }
 
   bool try_acquire(mode wanted) noexcept {
-    const core::library_call call(core::mobility::stays);
-    const std::lock_guard guard(guard_);
-    return admit_newcomer(wanted);
+    std::size_t seen = load_to_change();
+    while ((seen & has_waiters) == 0 && has_room(seen, wanted)) {
+      if (change(seen, seen + wanted)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   bool acquire(mode wanted, os::nanos deadline) noexcept {
+    core::safepoint();
+    return try_acquire(wanted) || acquire_contended(wanted, deadline);
+  }
+
+  [[gnu::noinline]] bool acquire_contended(mode wanted, os::nanos deadline) noexcept {
     core::library_call call(core::mobility::may_move);
     guard_.lock();
-    if (admit_newcomer(wanted)) {
+    if (acquire_or_mark(wanted)) {
       guard_.unlock();
       return true;
     }
@@ -106,39 +102,57 @@ class shared_mutex {
             waiters_.wait(call, guard_, entry, "shared_mutex", core::cancellable::no, deadline))) {
       return true;
     }
-    guard_.lock();  // a writer that gives up may have been holding readers back
-    const core::wake_list woken = admit_waiters();
-    guard_.unlock();
-    call.wake(woken);
+    settle(call, 0);  // a writer that gives up may have been holding readers back
     return false;
   }
 
-  void release(mode held) {
-    if (!try_release(held)) {
-      core::fail<std::logic_error>("gmpsched: unlock of an unlocked shared_mutex");
+  // Under `guard_`.
+  bool acquire_or_mark(mode wanted) noexcept {
+    for (std::size_t seen = load_to_change();;) {
+      const bool free = (seen & has_waiters) == 0 && has_room(seen, wanted);
+      if (change(seen, free ? seen + wanted : seen | has_waiters)) {
+        return free;
+      }
     }
   }
 
-  bool try_release(mode held) noexcept {
-    const core::library_call call(core::mobility::stays);
+  void release(mode held) {
+    std::size_t seen = load_to_change();
+    do {
+      if (!is_held(seen, held)) [[unlikely]] {
+        core::fail<std::logic_error>("gmpsched: unlock of an unlocked shared_mutex");
+      }
+      if (seen - held == has_waiters) [[unlikely]] {
+        settle(core::library_call(core::mobility::stays), held);
+        return;
+      }
+    } while (!change(seen, seen - held));
+  }
+
+  // Gives up `released`, and lets in those at the front of the queue for whom there is room.
+  [[gnu::noinline]] void settle(const core::library_call& call, std::size_t released) noexcept {
     std::unique_lock guard(guard_);
-    if (held == mode::shared ? readers_ == 0 : !writing_) {
-      return false;
+    state_.fetch_sub(released, std::memory_order_acq_rel);
+    core::wake_list woken;
+    while (core::waiter* const entry = waiters_.front()) {
+      const mode wanted = *static_cast<const mode*>(entry->data);
+      if (!has_room(state_.load(std::memory_order_acquire), wanted)) {
+        break;
+      }
+      if (waiters_.claim(*entry)) {
+        state_.fetch_add(wanted, std::memory_order_relaxed);
+        woken.push_back(*entry->who);
+      }
     }
-    if (held == mode::shared) {
-      --readers_;
-    } else {
-      writing_ = false;
+    if (waiters_.empty()) {
+      state_.fetch_and(~has_waiters, std::memory_order_relaxed);
     }
-    const core::wake_list woken = admit_waiters();
     guard.unlock();
     call.wake(woken);
-    return true;
   }
 
+  std::atomic<std::size_t> state_{0};
   core::spin_lock guard_;
-  bool writing_ = false;
-  std::size_t readers_ = 0;
   core::wait_queue waiters_;
 };
 

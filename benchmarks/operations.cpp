@@ -1,0 +1,244 @@
+// Each does the same work as its namesake in go/operations.go. Change them together.
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "measure.hpp"
+#include "workloads.hpp"
+
+namespace benchmarks {
+namespace {
+
+using namespace std::chrono_literals;
+
+// One operation in `Period` writes.
+template <long Period>
+long shared_mutex(double scale) {
+  const long n = scaled(250'000, scale);
+  gmp::shared_mutex lock;
+  long writes = 0;
+  fan(16, [&](long) {
+    for (long i = 1; i <= n; ++i) {
+      if (i % Period == 0) {
+        const std::lock_guard held(lock);
+        ++writes;
+      } else {
+        const std::shared_lock held(lock);
+        check(writes >= 0);
+      }
+    }
+  });
+  check(writes == 16 * (n / Period));
+  return 16 * n;
+}
+
+long condition(double scale) {
+  const long n = scaled(500'000, scale);
+  gmp::mutex lock;
+  gmp::condition_variable changed;
+  long turn = 0;
+  fan(2, [&](long player) {
+    for (long i = 0; i < n; ++i) {
+      std::unique_lock held(lock);
+      changed.wait(held, [&] { return turn % 2 == player; });
+      ++turn;
+      changed.notify_one();
+    }
+  });
+  return turn;
+}
+
+long semaphore(double scale) {
+  const long n = scaled(20'000, scale);
+  gmp::semaphore permits(8);
+  fan(64, [&](long) {
+    for (long i = 0; i < n; ++i) {
+      permits.acquire();
+      gmp::yield();
+      permits.release();
+    }
+  });
+  return 64 * n;
+}
+
+long scope(double scale) {
+  const long n = scaled(50'000, scale);
+  std::atomic<long> ran = 0;
+  for (long i = 0; i < n; ++i) {
+    gmp::with_scope([&](gmp::scope& s) {
+      for (int child = 0; child < 10; ++child) {
+        s.go([&] { ++ran; });
+      }
+    });
+  }
+  check(ran == 10 * n);
+  return 10 * n;
+}
+
+long async(double scale) {
+  const long n = scaled(500'000, scale);
+  for (long i = 0; i < n; ++i) {
+    check(gmp::async([i] { return i; }).get() == i);
+  }
+  return n;
+}
+
+// A request and its reply under a timeout that never fires.
+long timeout(double scale) {
+  const long n = scaled(300'000, scale);
+  gmp::chan<long> requests;
+  gmp::chan<long> replies;
+  gmp::go([requests, replies] {
+    for (const long request : requests) {
+      replies.send(request);
+    }
+  });
+  for (long i = 0; i < n; ++i) {
+    requests.send(i);
+    check(gmp::with_timeout(60s, [&] { return replies.recv(); }) == i);
+  }
+  requests.close();
+  return n;
+}
+
+long make_chan(double scale) {
+  const long n = scaled(3'000'000, scale);
+  std::vector<gmp::chan<long>> kept(64);
+  for (long i = 0; i < n; ++i) {
+    kept[static_cast<std::size_t>(i) % kept.size()] = gmp::chan<long>(4);
+  }
+  return n;
+}
+
+template <class T>
+long stream(long n, const T& value) {
+  gmp::chan<T> values(64);
+  gmp::go([&, values] {
+    for (long i = 0; i < n; ++i) {
+      values.send(value);
+    }
+    values.close();
+  });
+  long received = 0;
+  for (const T& each : values) {
+    received += each[0] == value[0] ? 1 : 0;
+  }
+  check(received == n);
+  return n;
+}
+
+// A Go string is shared. A std::string of this length is allocated and copied.
+long chan_string(double scale) { return stream(scaled(2'000'000, scale), std::string(40, 'x')); }
+
+long chan_1k(double scale) { return stream(scaled(1'000'000, scale), std::array<char, 1024>{1}); }
+
+std::vector<gmp::chan<long>> feed(long channels, long each) {
+  std::vector<gmp::chan<long>> fed;
+  for (long c = 0; c < channels; ++c) {
+    gmp::go([out = fed.emplace_back(16), each] {
+      for (long i = 0; i < each; ++i) {
+        out.send(1);
+      }
+    });
+  }
+  return fed;
+}
+
+long select_2(double scale) {
+  const long n = scaled(1'000'000, scale);
+  const auto channels = feed(2, n);
+  long sum = 0;
+  const auto add = [&](std::optional<long> value) { sum += *value; };
+  while (sum < 2 * n) {
+    gmp::select(gmp::on_recv(channels[0], add), gmp::on_recv(channels[1], add));
+  }
+  return sum;
+}
+
+long select_64(double scale) {
+  const long n = scaled(3'000, scale);
+  long sum = 0;
+  std::vector<gmp::any_case> cases;
+  for (const auto& channel : feed(64, n)) {
+    cases.emplace_back(gmp::on_recv(channel, [&](std::optional<long> value) { sum += *value; }));
+  }
+  while (sum < 64 * n) {
+    gmp::select(cases);
+  }
+  return sum;
+}
+
+// Go has no plain threads. Its side is a goroutine locked to a thread.
+long thread_chan(double scale) {
+  const long n = scaled(20'000, scale);
+  gmp::chan<long> requests;
+  gmp::chan<long> replies;
+  std::thread client([&] {
+    for (long i = 0; i < n; ++i) {
+      requests.send(i);
+      check(replies.recv() == i);
+    }
+    requests.close();
+  });
+  for (const long request : requests) {
+    replies.send(request);
+  }
+  client.join();
+  return n;
+}
+
+long thread_go(double scale) {
+  const long n = scaled(1'000'000, scale);
+  gmp::scheduler<> other;
+  gmp::wait_group finished;
+  finished.add(n);
+  std::thread client([&] {
+    for (long i = 0; i < n; ++i) {
+      other.go([&] { finished.done(); });
+    }
+  });
+  finished.wait();
+  client.join();
+  return n;
+}
+
+long blocking(double scale) {
+  const long n = scaled(1'000'000, scale);
+  for (long i = 0; i < n; ++i) {
+    check(gmp::blocking([] { return ::getppid(); }) >= 0);
+  }
+  return n;
+}
+
+constexpr std::array table{
+    workload{"read_lock", "ns/op", time_per_operation<shared_mutex<100'000>>},
+    workload{"mixed_lock", "ns/op", time_per_operation<shared_mutex<10>>},
+    workload{"condition", "ns/op", time_per_operation<condition>},
+    workload{"semaphore", "ns/op", time_per_operation<semaphore>},
+    workload{"scope", "ns/op", time_per_operation<scope>},
+    workload{"async", "ns/op", time_per_operation<async>},
+    workload{"timeout", "ns/op", time_per_operation<timeout>},
+    workload{"make_chan", "ns/op", time_per_operation<make_chan>},
+    workload{"chan_string", "ns/op", time_per_operation<chan_string>},
+    workload{"chan_1k", "ns/op", time_per_operation<chan_1k>},
+    workload{"select_2", "ns/op", time_per_operation<select_2>},
+    workload{"select_64", "ns/op", time_per_operation<select_64>},
+    workload{"thread_chan", "ns/op", time_per_operation<thread_chan>},
+    workload{"thread_go", "ns/op", time_per_operation<thread_go>},
+    workload{"blocking", "ns/op", time_per_operation<blocking>},
+};
+
+}  // namespace
+
+std::span<const workload> operations() { return table; }
+
+}  // namespace benchmarks

@@ -1,0 +1,152 @@
+// Each does the same work as its namesake in go/programs.go. Change them together.
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "measure.hpp"
+#include "workloads.hpp"
+
+namespace benchmarks {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The prime sieve: a chain that grows by one filter for each prime.
+long sieve(double scale) {
+  const long limit = scaled(20'000, scale) + 2;
+  gmp::chan<long> numbers;
+  gmp::go([numbers, limit] {
+    for (long i = 2; i < limit; ++i) {
+      numbers.send(i);
+    }
+    numbers.close();
+  });
+  long last = 0;
+  while (const auto prime = numbers.recv()) {
+    last = *prime;
+    gmp::chan<long> filtered;
+    gmp::go([numbers, filtered, last] {
+      for (const long number : numbers) {
+        if (number % last != 0) {
+          filtered.send(number);
+        }
+      }
+      filtered.close();
+    });
+    numbers = filtered;
+  }
+  check(last >= limit / 2);
+  return limit;
+}
+
+std::uint64_t churn(std::uint64_t state, long rounds) {
+  for (long i = 0; i < rounds; ++i) {
+    state ^= state << 13;
+    state ^= state >> 7;
+    state ^= state << 17;
+  }
+  return state;
+}
+
+// Eight workers between a channel of jobs and one of results. A round takes about 2 ns.
+template <long Rounds>
+long pool(double scale) {
+  const long n = scaled(100'000'000 / (Rounds + 100), scale);
+  gmp::chan<std::uint64_t> jobs(32);
+  gmp::chan<std::uint64_t> results(32);
+  gmp::go([jobs, n] {
+    for (long i = 1; i <= n; ++i) {
+      jobs.send(static_cast<std::uint64_t>(i));
+    }
+    jobs.close();
+  });
+  gmp::go([jobs, results] {
+    fan(8, [&](long) {
+      for (const std::uint64_t job : jobs) {
+        results.send(churn(job, Rounds));
+      }
+    });
+    results.close();
+  });
+  long done = 0;
+  for (const std::uint64_t result : results) {
+    done += result != 0 ? 1 : 0;
+  }
+  check(done == n);
+  return n;
+}
+
+// Four stages joined by unbuffered channels.
+template <long Rounds>
+long stages(double scale) {
+  const long n = scaled(25'000'000 / (Rounds + 100), scale);
+  gmp::chan<std::uint64_t> last;
+  gmp::go([last, n] {
+    for (long i = 1; i <= n; ++i) {
+      last.send(static_cast<std::uint64_t>(i));
+    }
+    last.close();
+  });
+  for (int stage = 0; stage < 4; ++stage) {
+    gmp::chan<std::uint64_t> out;
+    gmp::go([in = last, out] {
+      for (const std::uint64_t value : in) {
+        out.send(churn(value, Rounds));
+      }
+      out.close();
+    });
+    last = out;
+  }
+  long done = 0;
+  for (const std::uint64_t value : last) {
+    done += value != 0 ? 1 : 0;
+  }
+  check(done == n);
+  return n;
+}
+
+// `Count` goroutines wait on one channel, each with a timer. Only serving them is timed.
+template <long Count>
+double waiters(double scale) {
+  const long count = scaled(Count, scale);
+  const long n = scaled(2'000'000, scale);
+  gmp::chan<long> work;
+  gmp::wait_group started;
+  gmp::wait_group finished;
+  started.add(count);
+  for (long i = 0; i < count; ++i) {
+    finished.go([&] {
+      started.done();
+      const auto go_on = [](std::optional<long> value) { return value.has_value(); };
+      while (gmp::select(gmp::on_recv(work, go_on), gmp::on_timeout(1h, [] { return false; }))) {
+      }
+    });
+  }
+  started.wait();
+  const auto start = steady::now();
+  for (long i = 0; i < n; ++i) {
+    work.send(i);
+  }
+  const auto elapsed = steady::now() - start;
+  work.close();
+  finished.wait();
+  return nanoseconds(elapsed) / static_cast<double>(n);
+}
+
+constexpr std::array table{
+    workload{"sieve", "ns/op", time_per_operation<sieve>},
+    workload{"pool_small", "ns/op", time_per_operation<pool<100>>},
+    workload{"pool_large", "ns/op", time_per_operation<pool<10'000>>},
+    workload{"stages_small", "ns/op", time_per_operation<stages<500>>},
+    workload{"stages_large", "ns/op", time_per_operation<stages<10'000>>},
+    workload{"waiters_1k", "ns/op", waiters<1'000>},
+    workload{"waiters_1m", "ns/op", waiters<1'000'000>},
+};
+
+}  // namespace
+
+std::span<const workload> programs() { return table; }
+
+}  // namespace benchmarks
