@@ -1,5 +1,7 @@
 #include "stress/stress.hpp"
 
+#include <gmpsched/sim/work.hpp>
+
 #include <array>
 #include <cerrno>
 #include <mutex>
@@ -26,13 +28,13 @@ void fan_out_randomly(random_source& random, int count,
 void pause(random_source& random) {
   switch (random.below(40)) {
     case 0:
-      gmp::blocking([&] { std::this_thread::sleep_for(random.micros_below(500)); });
+      gmp::blocking([&] { gmp::sim::syscall(random.micros_below(500)); });
       break;
     case 1:
       gmp::sleep_for(random.micros_below(300));
       break;
     case 2:
-      spin_for(random.micros_below(300));
+      gmp::sim::work(random.micros_below(300));
       break;
     case 3:
       gmp::blocking([] {});
@@ -209,7 +211,7 @@ void hog(random_source& random) {
 void blockers(random_source& random) {
   fan_out_randomly(random, 1 + random.below(4), [](int i, random_source& own) {
     const auto call = [&] {
-      std::this_thread::sleep_for(own.micros_below(2000));
+      gmp::sim::syscall(own.micros_below(2000));
       errno = 100 + i;
     };
     if (own.below(2) == 0) {
@@ -250,17 +252,16 @@ void locked_to_thread(random_source& random) {
 }  // namespace
 
 std::span<const activity> activities() {
-  static constexpr std::array<activity, 10> all{tree,
-                                                burst,
-                                                pipeline,
-                                                locks,
-                                                timers,
-                                                failures_and_timeouts,
-                                                hog,
-                                                blockers,
-                                                plain_thread_partner,
-                                                locked_to_thread};
+  static constexpr std::array<activity, 10> all{tree,     burst,
+                                                pipeline, locks,
+                                                timers,   failures_and_timeouts,
+                                                blockers, locked_to_thread,
+                                                hog,      plain_thread_partner};
   return all;
+}
+
+std::span<const activity> simulable_activities() {
+  return activities().first(activities().size() - 2);
 }
 
 }  // namespace test

@@ -29,4 +29,7 @@ using activity = void (*)(random_source&);
 
 std::span<const activity> activities();
 
+// Without those that need real threads or real time.
+std::span<const activity> simulable_activities();
+
 }  // namespace test
