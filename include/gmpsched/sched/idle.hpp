@@ -35,7 +35,7 @@ void look_once_more(state<Config>& s, machine<Config>& m) noexcept {
   constexpr unsigned most_retries = 3;
   const unsigned futile_searches = m.idle_streak++;
   const backlog work = survey(s);
-  if (work == backlog::global || (work == backlog::local && futile_searches < most_retries)) {
+  if (work == backlog::global || (work >= backlog::local && futile_searches < most_retries)) {
     wake_processor(s);
   } else if (work != backlog::none || (futile_searches > 0 && !s.all_idle())) {
     start_lookout(s);

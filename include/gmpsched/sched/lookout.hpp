@@ -36,9 +36,10 @@ class lookout {
 
   // It does while the busy Ps get to their own work in time.
   static bool deferring_still_pays(const state<Config>& s, os::nanos now) noexcept {
-    constexpr os::nanos timer_tolerance = 100 * os::microsecond;
+    constexpr os::nanos tolerance = 100 * os::microsecond;
     const auto is_stuck = [](const auto& p) { return can_steal<Config> && is_worth_robbing(*p); };
-    return !s.idle_procs.empty() && s.earliest_timer() > now - timer_tolerance &&
+    const bool polled = !poller_unattended(s) || s.poller->last_poll() > now - tolerance;
+    return !s.idle_procs.empty() && polled && s.earliest_timer() > now - tolerance &&
            std::ranges::none_of(s.active(), is_stuck);
   }
 

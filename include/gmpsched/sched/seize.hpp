@@ -21,7 +21,8 @@ enum class seizure : std::uint8_t {
   freeze,   // likewise, but it is not signalled
 };
 
-// From now on every M runs a real fence at each entry to the library.
+// From now on every M runs a real fence at each entry to the library. One that is inside already
+// ran none, but its mark is visible long before sysmon looks again.
 template <class Config>
 void do_without_heavy_fence(state<Config>& s) noexcept {
   const transaction t(s);

@@ -13,13 +13,16 @@
 // earliest timer. A descriptor with no watchman, or a timer before `watch_until`, needs a searcher,
 // who will wake the watchman or become it.
 //
-// Most goroutines in `runnext` are run by their own P within nanoseconds, and a thief woken for one
-// finds nothing. After such a futile wake-up, sysmon keeps a *lookout*: it looks every fraction of
-// a millisecond, and such *deferrable* work wakes nobody. Whoever ends the lookout looks for work
-// everywhere, like a searcher.
+// A short queue is mostly run by its own P within microseconds, and that P soon gets round to its
+// timers and the poller too, so a thread woken for such *deferrable* work finds nothing. After a
+// futile wake-up, sysmon keeps a *lookout*: it looks every fraction of a millisecond, and
+// deferrable work wakes nobody. Whoever ends the lookout looks for work everywhere, like a
+// searcher.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "gmpsched/sched/poll.hpp"
@@ -87,7 +90,7 @@ void inject(state<Config>& s, core::goroutine& g) noexcept {
 }
 
 // The most pressing kind of work that a searcher could take.
-enum class backlog : std::uint8_t { none, run_next, local, global };
+enum class backlog : std::uint8_t { none, run_next, local, long_queue, global };
 
 template <class Config>
 backlog survey(const state<Config>& s) noexcept {
@@ -95,11 +98,10 @@ backlog survey(const state<Config>& s) noexcept {
   if constexpr (can_steal<Config>) {
     for (const auto& p : s.active()) {
       if (p->queue.has_next()) {
-        found = backlog::run_next;
+        found = std::max(found, backlog::run_next);
       }
-      if (p->queue.queued() > 0) {
-        found = backlog::local;
-        break;
+      if (const std::size_t queued = p->queue.queued(); queued > 0) {
+        found = std::max(found, queued > short_queue ? backlog::long_queue : backlog::local);
       }
     }
   }
@@ -113,10 +115,10 @@ template <class Config>
   if (!nobody_searches_for_idle_processor(s)) {
     return;
   }
-  const bool needed = s.lookout.get()
-                          ? !s.global.empty()
-                          : survey(s) != backlog::none || s.earliest_timer() < s.watch_until.get();
-  if (needed || poller_unattended(s)) {
+  const backlog work = survey(s);
+  const bool deferrable =
+      work != backlog::none || s.earliest_timer() < s.watch_until.get() || poller_unattended(s);
+  if (work >= backlog::long_queue || (deferrable && !s.lookout.get())) {
     wake_processor(s);
   }
 }
