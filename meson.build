@@ -1,7 +1,12 @@
 project(
   'gmpsched',
   'cpp',
-  version: '0.1.0',
+  version: run_command(
+    'awk',
+    '/^#define GMPSCHED_VERSION_(MAJOR|MINOR|PATCH) / { printf "%s%s", dot, $3; dot = "." }',
+    files('include/gmpsched/version.hpp'),
+    check: true,
+  ).stdout(),
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'buildtype=debugoptimized', 'warning_level=3'],
 )
@@ -17,6 +22,10 @@ gmpsched_dep = declare_dependency(
   dependencies: dependency('threads'),
 )
 meson.override_dependency('gmpsched', gmpsched_dep)
+
+if not meson.is_subproject()
+  subdir('.packaging')
+endif
 
 # For this project's own programs only. Warning level 3 is -Wall -Wextra -Wpedantic.
 add_project_arguments(cpp.get_supported_arguments('-Wshadow', '-Wconversion'), language: 'cpp')

@@ -33,3 +33,4 @@
 #include "gmpsched/task/scope.hpp"
 #include "gmpsched/task/trace_region.hpp"
 #include "gmpsched/time/sleep.hpp"
+#include "gmpsched/version.hpp"
