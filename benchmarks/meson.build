@@ -3,6 +3,9 @@ workloads = static_library('workloads', 'workloads.cpp', dependencies: gmpsched_
 run_workload = executable(
   'run_workload',
   'run_workload.cpp',
+  'operations.cpp',
+  'programs.cpp',
+  'sockets.cpp',
   link_with: workloads,
   dependencies: gmpsched_dep,
 )
@@ -10,7 +13,10 @@ run_workload = executable(
 # Each workload checks its result, so a small run keeps it honest between measurements.
 foreach name : [
   'spawn', 'yield', 'pingpong', 'ring', 'skynet', 'fib', 'mpmc', 'select', 'mutex', 'timers',
-  'latency', 'park', 'memory', 'unstarted',
+  'latency', 'park', 'memory', 'unstarted', 'read_lock', 'mixed_lock', 'condition', 'semaphore',
+  'scope', 'async', 'timeout', 'make_chan', 'chan_string', 'chan_1k', 'select_2', 'select_64',
+  'thread_chan', 'thread_go', 'blocking', 'connect', 'bulk', 'udp', 'sieve', 'pool_small',
+  'pool_large', 'stages_small', 'stages_large', 'waiters_1k', 'waiters_1m',
 ]
   test('workload_' + name, run_workload, args: [name, '0.01'], suite: 'benchmarks', timeout: 120)
 endforeach
@@ -42,4 +48,5 @@ if google_benchmark.found()
   )
 endif
 
+subdir('peers')
 subdir('study')
