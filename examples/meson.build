@@ -22,3 +22,4 @@ endforeach
 subdir('gateway')
 subdir('pipeline')
 subdir('tls')
+subdir('user_policies')

@@ -1,0 +1,6 @@
+test(
+  'example_user_policies',
+  executable('user_policies', 'main.cpp', dependencies: gmpsched_dep),
+  suite: 'examples',
+  timeout: 600,
+)
