@@ -44,6 +44,11 @@ packages_for_benchmarks() {
   need python3 has_command python3
 }
 
+packages_for_study() {
+  packages_for_building
+  need python3-matplotlib python_with matplotlib
+}
+
 packages_for_lint() {
   need git has_command git
   need clang-format-19 has_command clang-format-19
@@ -69,6 +74,19 @@ has_library() {
 # For a library that pkg-config does not know.
 has_header() {
   echo "#include <$1>" | ${CXX:-c++} -E -x c++ -
+}
+
+# Prints a Python that has this module. Debian's modules serve only Debian's own Python, which may
+# not be first on the PATH.
+python_with() {
+  local python
+  for python in python3 /usr/bin/python3; do
+    if "$python" -c "import $1" 2>/dev/null; then
+      echo "$python"
+      return 0
+    fi
+  done
+  return 1
 }
 
 # need PACKAGE PROBE...: adds PACKAGE to the caller's `missing` list unless PROBE succeeds.
