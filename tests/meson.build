@@ -135,3 +135,4 @@ subdir('compile')
 subdir('matrix')
 subdir('programs')
 subdir('unit')
+subdir('lab') # shares the unit tests' runner
