@@ -66,7 +66,8 @@ inline os::descriptor bind_to(std::string_view address, int type, const listen_o
   core::refuse_if_simulated();
   std::vector<endpoint> candidates = options.resolver.resolve(address, error);
   if (!address.starts_with(':')) {
-    std::ranges::stable_partition(candidates, [](auto& at) { return at.family() == AF_INET; });
+    const auto is_ipv4 = [](const endpoint& local) { return local.family() == AF_INET; };
+    std::ranges::rotate(candidates, std::ranges::find_if(candidates, is_ipv4));
   }
   for (const endpoint& local : candidates) {
     os::descriptor fd = bind_one(local, type, options.reuse_port, error);

@@ -49,12 +49,15 @@ class pollable final : core::poll_listener {
     core::refuse_if_simulated();
     leave_parent();
     for (;;) {
-      long result = retry(op, system_call);
+      const long result = retry(op, system_call);
       if (result == was_cancelled) [[unlikely]] {
         core::fail<cancelled>();
       }
-      if (result != not_attached || (result = attach()) < 0) [[likely]] {
+      if (result != not_attached) [[likely]] {
         return result;
+      }
+      if (const long refusal = attach(); refusal < 0) {
+        return refusal;
       }
     }
   }

@@ -17,8 +17,9 @@ inline void wait_on_descriptor(int fd, unsigned direction, std::error_code& erro
   core::safepoint();
   core::throw_if_cancelled(core::current_worker());
   long result = os::check_ready(fd, poll_events(direction));
-  if (result == -EAGAIN && (result = os::duplicate(fd)) >= 0) {
-    result = pollable(os::descriptor(static_cast<int>(result))).wait_until_ready(direction);
+  if (result == -EAGAIN) {
+    const auto copy = static_cast<int>(os::duplicate(fd));
+    result = copy < 0 ? copy : pollable(os::descriptor(copy)).wait_until_ready(direction);
   }
   error.assign(static_cast<int>(-result), std::generic_category());
 }

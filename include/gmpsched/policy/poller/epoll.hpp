@@ -11,6 +11,7 @@
 #include <span>
 #include <string_view>
 #include <system_error>
+#include <tuple>
 
 #include "gmpsched/os/doorbell.hpp"
 #include "gmpsched/policy/poller/concept.hpp"
@@ -36,7 +37,7 @@ class epoll {
   static void want(int /*fd*/, unsigned /*readiness*/) noexcept {}
 
   // Closing is not enough if the descriptor has a duplicate, as in a forked child.
-  void remove(int fd) noexcept { control(EPOLL_CTL_DEL, fd, 0, 0); }
+  void remove(int fd) noexcept { std::ignore = control(EPOLL_CTL_DEL, fd, 0, 0); }
 
   std::size_t wait(os::nanos deadline, std::span<event> out) noexcept {
     const std::size_t count = collect(deadline, std::min(out.size(), ready_.size()));

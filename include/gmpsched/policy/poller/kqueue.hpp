@@ -20,6 +20,7 @@
 #include <span>
 #include <string_view>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "gmpsched/core/spin_lock.hpp"
@@ -62,17 +63,17 @@ class kqueue {
   void want(int fd, unsigned readiness) noexcept {
     const std::uint64_t token = token_of(fd);
     if ((readiness & readable) != 0) {
-      change(fd, EVFILT_READ, EV_ENABLE | EV_DISPATCH, 0, token);
+      std::ignore = change(fd, EVFILT_READ, EV_ENABLE | EV_DISPATCH, 0, token);
     }
     if ((readiness & writable) != 0) {
-      change(fd, EVFILT_WRITE, EV_ENABLE | EV_DISPATCH, 0, token);
+      std::ignore = change(fd, EVFILT_WRITE, EV_ENABLE | EV_DISPATCH, 0, token);
     }
   }
 
   // A kernel does this at the close, but libkqueue cannot.
   void remove(int fd) noexcept {
-    change(fd, EVFILT_READ, EV_DELETE);
-    change(fd, EVFILT_WRITE, EV_DELETE);
+    std::ignore = change(fd, EVFILT_READ, EV_DELETE);
+    std::ignore = change(fd, EVFILT_WRITE, EV_DELETE);
   }
 
   std::size_t wait(os::nanos deadline, std::span<event> out) noexcept {
@@ -95,7 +96,7 @@ class kqueue {
     return filled;
   }
 
-  void interrupt() noexcept { change(doorbell, EVFILT_USER, 0, NOTE_TRIGGER); }
+  void interrupt() noexcept { std::ignore = change(doorbell, EVFILT_USER, 0, NOTE_TRIGGER); }
 
  private:
   static constexpr int doorbell = 0;  // user events are named apart from descriptors
