@@ -4,27 +4,16 @@
 // new thread even an allocation that is freed at once leaves a trace.
 #pragma once
 
-#include <malloc.h>
-
 #include <cstddef>
 #include <cstdlib>
 #include <thread>
 
 #include "gmpsched/conformance/session.hpp"
 #include "gmpsched/os/event.hpp"
+#include "gmpsched/os/heap.hpp"
 #include "gmpsched/os/platform.hpp"
 
 namespace gmpsched::conformance::detail {
-
-// Constant where the C library cannot tell, or its allocator has been replaced.
-inline std::size_t heap_in_use() noexcept {
-#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
-  const struct mallinfo2 heap = ::mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-#else
-  return 0;
-#endif
-}
 
 bool heap_changes_during(auto&& function) {
   first_error error;
@@ -32,9 +21,9 @@ bool heap_changes_during(auto&& function) {
   bool changed = false;
   std::thread thread([&] {
     started.wait_until(os::never);  // starting a thread may allocate too
-    const std::size_t before = heap_in_use();
+    const std::size_t before = os::heap_in_use();
     error.guard(function);
-    changed = heap_in_use() != before;
+    changed = os::heap_in_use() != before;
   });
   started.notify();
   thread.join();

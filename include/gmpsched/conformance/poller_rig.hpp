@@ -13,6 +13,7 @@
 #include "gmpsched/conformance/session.hpp"
 #include "gmpsched/core/duration.hpp"
 #include "gmpsched/os/descriptor.hpp"
+#include "gmpsched/os/descriptor_calls.hpp"
 #include "gmpsched/policy/poller/concept.hpp"
 
 namespace gmpsched::conformance::detail {
@@ -21,7 +22,7 @@ namespace gmpsched::conformance::detail {
 struct socket_pair {
   socket_pair() {
     std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    if (os::make_socket_pair(ends) != 0) {
       throw inconclusive{"no socket could be opened"};
     }
     near = os::descriptor(ends[0]);

@@ -10,6 +10,7 @@
 
 #include "gmpsched/core/actor.hpp"
 #include "gmpsched/os/clock.hpp"
+#include "gmpsched/os/descriptor_calls.hpp"
 #include "gmpsched/os/doorbell.hpp"
 
 namespace gmpsched::net::detail {
@@ -35,7 +36,7 @@ class descriptor_sleeper final : public core::thread_sleeper {
         doorbell_ ? deadline : std::min(deadline, os::now() + nap_without_doorbell);
     const pollfd bell{.fd = doorbell_ ? doorbell_->get() : -1, .events = POLLIN, .revents = 0};
     std::array set{watched_, bell};
-    ::ppoll(set.data(), set.size(), os::timeout(until).get(), nullptr);
+    os::poll_until(set, until);
     return os::now() >= deadline ? core::outcome::expired : core::outcome::retry;
   }
 

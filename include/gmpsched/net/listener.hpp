@@ -24,7 +24,7 @@ class listener : public detail::socket {
   // For `listen`, with a socket that is bound.
   listener(os::descriptor fd, const endpoint& local)
       : socket(std::make_unique<detail::socket_state>(std::move(fd))), address_(local.to_string()) {
-    if (!local.is_ip() && !local.host().starts_with('@')) {
+    if (!local.is_ip() && !os::is_abstract(local.host())) {
       file_.store(new os::socket_file(local.host()));
     }
   }

@@ -52,7 +52,7 @@ inline os::descriptor bind_one(const endpoint& local, int type, bool reuse_port,
     os::set_option(fd.get(), SOL_SOCKET, SO_REUSEADDR, 1);
   }
   if (!error && reuse_port) {
-    succeeded(os::set_option(fd.get(), SOL_SOCKET, SO_REUSEPORT, 1), error);
+    succeeded(os::set_option(fd.get(), SOL_SOCKET, os::share_port, 1), error);
   }
   if (!error) {
     succeeded(os::bind(fd.get(), local.native()), error);

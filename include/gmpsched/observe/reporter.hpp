@@ -18,6 +18,7 @@
 #include "gmpsched/observe/quit_listener.hpp"
 #include "gmpsched/observe/schedtrace.hpp"
 #include "gmpsched/observe/trace_json.hpp"
+#include "gmpsched/os/process.hpp"
 #include "gmpsched/os/report.hpp"
 #include "gmpsched/sched/options.hpp"
 #include "gmpsched/sched/probe.hpp"
@@ -31,7 +32,7 @@ inline void print(const std::string& text) noexcept {
 // Read once, so that a warning is given once. Programs that run with raised privileges ignore it.
 inline const debug_settings& environment_settings() {
   static const auto* const settings = [] {
-    const char* const variable = ::secure_getenv("GMPSCHED_DEBUG");
+    const char* const variable = os::trusted_variable("GMPSCHED_DEBUG");
     const auto* const parsed =
         new debug_settings(parse_debug_settings(variable != nullptr ? variable : ""));
     print(parsed->warnings);

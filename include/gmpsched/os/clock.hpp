@@ -25,7 +25,13 @@ inline nanos read_clock(clockid_t clock) noexcept {
   return (time.tv_sec * second) + time.tv_nsec;
 }
 
-inline nanos now() noexcept { return read_clock(CLOCK_MONOTONIC); }
+#if defined(__APPLE__)
+inline constexpr clockid_t monotonic_clock = CLOCK_MONOTONIC_RAW;  // the plain one has microseconds
+#else
+inline constexpr clockid_t monotonic_clock = CLOCK_MONOTONIC;
+#endif
+
+inline nanos now() noexcept { return read_clock(monotonic_clock); }
 
 constexpr timespec to_timespec(nanos time) noexcept {
   return {.tv_sec = time / second, .tv_nsec = time % second};

@@ -1,10 +1,7 @@
 // How many cores this process may use.
 #pragma once
 
-#include <sched.h>
-
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstddef>
 #include <cstdlib>
@@ -12,16 +9,9 @@
 #include <string_view>
 
 #include "gmpsched/os/cgroup.hpp"
+#include "gmpsched/os/process.hpp"
 
 namespace gmpsched::os {
-
-inline std::size_t cores_in_affinity_mask() noexcept {
-  std::array<cpu_set_t, 8> mask{};  // the kernel refuses a mask smaller than its own
-  if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
-    return 1;
-  }
-  return static_cast<std::size_t>(CPU_COUNT_S(sizeof mask, mask.data()));
-}
 
 // As in Go: a quota is rounded up, and never brings the count below 2.
 inline std::size_t usable_cores(std::size_t cores, std::optional<double> quota) noexcept {

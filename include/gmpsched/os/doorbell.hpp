@@ -1,6 +1,10 @@
 // A descriptor that another thread can make readable, to end a wait in a poller.
 #pragma once
 
+#include "gmpsched/os/macos/doorbell.hpp"
+
+#if !defined(__APPLE__)
+
 #include <sys/eventfd.h>
 
 #include <cstdint>
@@ -16,12 +20,12 @@ class doorbell {
 
   void ring() const noexcept {
     const std::uint64_t one = 1;
-    system_call(SYS_write, get(), &one, sizeof one);
+    write_quietly(get(), &one, sizeof one);
   }
 
   void silence() const noexcept {
     std::uint64_t rings = 0;
-    system_call(SYS_read, get(), &rings, sizeof rings);
+    read_quietly(get(), &rings, sizeof rings);
   }
 
  private:
@@ -29,3 +33,5 @@ class doorbell {
 };
 
 }  // namespace gmpsched::os
+
+#endif

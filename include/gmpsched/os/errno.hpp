@@ -3,13 +3,14 @@
 // libc declares `__errno_location` const, so a compiler calls it once and keeps the old thread's
 // address. Two things hide it behind a thunk that the compiler cannot see through: a new `errno`
 // macro, and an inline definition that also reaches code included before this header.
+// FreeBSD and macOS need neither: their `__error` is not const.
 #pragma once
 
 #include <cerrno>
 
 #include "gmpsched/os/assembly.hpp"
 
-#if !defined(GMPSCHED_NO_ERRNO_MACRO)
+#if defined(__linux__) && !defined(GMPSCHED_NO_ERRNO_MACRO)
 
 #if defined(__x86_64__)
 GMPSCHED_ASSEMBLY_FUNCTION("gmpsched_errno_address", "endbr64\njmp __errno_location@PLT\n");

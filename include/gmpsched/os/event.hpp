@@ -1,13 +1,15 @@
-// What a thread sleeps on.
+// What a thread sleeps on. Each system defines:
+//   sleep_while(word, value, deadline)  may return early; false only if the deadline has passed
+//   wake_one(word)
 #pragma once
-
-#include <linux/futex.h>
 
 #include <atomic>
 #include <cstdint>
 
 #include "gmpsched/os/clock.hpp"
-#include "gmpsched/os/syscall.hpp"
+#include "gmpsched/os/freebsd/futex.hpp"
+#include "gmpsched/os/linux/futex.hpp"
+#include "gmpsched/os/macos/futex.hpp"
 
 namespace gmpsched::os {
 
@@ -18,7 +20,7 @@ class event {
   // The waiter may destroy the event once woken: the kernel is given only its address.
   [[gnu::noinline]] void notify() noexcept {
     if (state_.exchange(notified, std::memory_order_release) == sleeping) {
-      system_call(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
+      wake_one(&state_);
     }
   }
 
@@ -26,11 +28,9 @@ class event {
   [[gnu::noinline]] bool wait_until(nanos deadline) noexcept {
     std::uint32_t expected = empty;
     if (state_.compare_exchange_strong(expected, sleeping, std::memory_order_relaxed)) {
-      const timespec time = to_timespec(deadline > 0 ? deadline : 0);
-      long result = 0;
-      while (result != -ETIMEDOUT && state_.load(std::memory_order_relaxed) == sleeping) {
-        result = system_call(SYS_futex, &state_, FUTEX_WAIT_BITSET_PRIVATE, sleeping,
-                             deadline == never ? nullptr : &time, nullptr, FUTEX_BITSET_MATCH_ANY);
+      bool in_time = true;
+      while (in_time && state_.load(std::memory_order_relaxed) == sleeping) {
+        in_time = sleep_while(&state_, sleeping, deadline);
       }
     }
     return state_.exchange(empty, std::memory_order_acquire) == notified;

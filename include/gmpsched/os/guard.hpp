@@ -2,81 +2,30 @@
 // keep, and `mprotect`, where each guard uses two of the process's 65,530 mappings.
 #pragma once
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <span>
+#include <csignal>
 
+#include "gmpsched/os/bsd/guard_marks.hpp"
+#include "gmpsched/os/linux/guard_marks.hpp"
 #include "gmpsched/os/memory.hpp"
 #include "gmpsched/os/syscall.hpp"
 
 namespace gmpsched::os {
 
-using memory_range = iovec;
-
-namespace detail {
-
-// Newer than many systems' headers.
-inline constexpr int advice_populate_write = 23;
-inline constexpr int advice_guard_install = 102;
-inline constexpr int pidfd_self = -10000;
-inline constexpr long process_madvise_number = 440;
-
-inline bool advise_together(std::span<const memory_range> ranges, int advice) noexcept {
-  std::size_t total = 0;
-  for (const memory_range& range : ranges) {
-    total += range.iov_len;
-  }
-  const long done =
-      system_call(process_madvise_number, pidfd_self, ranges.data(), ranges.size(), advice, 0);
-  return done == static_cast<long>(total);
-}
-
-}  // namespace detail
-
-inline bool mark_guards(std::span<const memory_range> guards) noexcept {
-  const auto mark = [](const memory_range& guard) {
-    return system_call(SYS_madvise, guard.iov_base, guard.iov_len, detail::advice_guard_install) ==
-           0;
-  };
-  return detail::advise_together(guards, detail::advice_guard_install) ||
-         std::all_of(guards.begin(), guards.end(), mark);
-}
-
-// Saves a page fault for each range, where the kernel can.
-inline void prefault(std::span<const memory_range> ranges) noexcept {
-  detail::advise_together(ranges, detail::advice_populate_write);
-}
-
-// Tries a mark out, because qemu-user accepts the advice and does nothing.
-inline bool guard_marks_work() noexcept {
-  const errno_keeper keeper;
-  const memory_range page{map_stacks(page_size()), page_size()};
-  if (page.iov_base == nullptr) {
-    return false;
-  }
-  bool faults = false;
-  std::array<int, 2> ends{};
-  if (mark_guards({&page, 1}) && ::pipe2(ends.data(), O_CLOEXEC) == 0) {
-    faults = system_call(SYS_write, ends[1], page.iov_base, 1) == -EFAULT;
-    ::close(ends[0]);
-    ::close(ends[1]);
-  }
-  unmap(page.iov_base, page.iov_len);
-  return faults;
-}
+// What touching a guard raises.
+#if defined(__APPLE__)
+inline constexpr int guard_signal = SIGBUS;
+#else
+inline constexpr int guard_signal = SIGSEGV;
+#endif
 
 inline bool protect_guard(memory_range guard) noexcept {
-  return system_call(SYS_mprotect, guard.iov_base, guard.iov_len, PROT_NONE) == 0;
+  return protect(guard.iov_base, guard.iov_len, PROT_NONE);
 }
 
 inline void unprotect_guard(memory_range guard) noexcept {
-  system_call(SYS_mprotect, guard.iov_base, guard.iov_len, PROT_READ | PROT_WRITE);
+  protect(guard.iov_base, guard.iov_len, PROT_READ | PROT_WRITE);
 }
 
 }  // namespace gmpsched::os

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cstddef>
@@ -23,6 +24,18 @@ constexpr std::size_t round_up(std::size_t size, std::size_t unit) noexcept {
 
 namespace detail {
 
+#if defined(__linux__)
+inline constexpr int stack_flags = MAP_NORESERVE | MAP_STACK;
+inline constexpr int advice_dense = MADV_HUGEPAGE;
+inline constexpr int advice_sparse = MADV_NOHUGEPAGE;
+inline constexpr int advice_discard = MADV_DONTNEED;
+#else
+inline constexpr int stack_flags = 0;  // FreeBSD's MAP_STACK makes one stack that grows down
+inline constexpr int advice_dense = MADV_NORMAL;
+inline constexpr int advice_sparse = MADV_NORMAL;
+inline constexpr int advice_discard = MADV_FREE;  // MADV_DONTNEED would keep the contents
+#endif
+
 inline std::byte* map(std::size_t size, int flags, int advice) noexcept {
   const errno_keeper keeper;
   void* const memory =
@@ -36,14 +49,16 @@ inline std::byte* map(std::size_t size, int flags, int advice) noexcept {
 
 }  // namespace detail
 
+using memory_range = iovec;
+
 // Zeroed memory that will be used densely, or null.
 inline std::byte* map_slab(std::size_t size) noexcept {
-  return detail::map(size, 0, size >= huge_page ? MADV_HUGEPAGE : MADV_NORMAL);
+  return detail::map(size, 0, size >= huge_page ? detail::advice_dense : MADV_NORMAL);
 }
 
 // Address space of which little will be touched, or null.
 inline std::byte* map_stacks(std::size_t size) noexcept {
-  return detail::map(size, MAP_NORESERVE | MAP_STACK, MADV_NOHUGEPAGE);
+  return detail::map(size, detail::stack_flags, detail::advice_sparse);
 }
 
 inline void unmap(void* memory, std::size_t size) noexcept {
@@ -51,10 +66,10 @@ inline void unmap(void* memory, std::size_t size) noexcept {
   ::munmap(memory, size);
 }
 
-// Gives the pages back and keeps the addresses, with any guard among them.
+// Gives the pages back and keeps the addresses, with any guard among them. The contents are lost.
 inline void discard(void* memory, std::size_t size) noexcept {
   const errno_keeper keeper;
-  ::madvise(memory, size, MADV_DONTNEED);
+  ::madvise(memory, size, detail::advice_discard);
 }
 
 }  // namespace gmpsched::os

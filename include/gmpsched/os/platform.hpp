@@ -2,64 +2,21 @@
 // machine. Another type with these members runs the same code on virtual threads or in a checker.
 #pragma once
 
-#include <linux/membarrier.h>
-#include <pthread.h>
-#include <sched.h>
-
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <system_error>
 
 #include "gmpsched/os/clock.hpp"
 #include "gmpsched/os/context.hpp"
 #include "gmpsched/os/event.hpp"
-#include "gmpsched/os/procfs.hpp"
+#include "gmpsched/os/process.hpp"
 #include "gmpsched/os/sanitizer.hpp"
 #include "gmpsched/os/syscall.hpp"
+#include "gmpsched/os/thread.hpp"
 #include "gmpsched/os/thread_handle.hpp"
 
 namespace gmpsched::os {
-
-inline void yield_thread() noexcept { system_call(SYS_sched_yield); }
-
-class thread {
- public:
-  [[nodiscard]] std::errc start(const char* name, void* (*body)(void*), void* argument) noexcept {
-    const int error = ::pthread_create(&handle_, nullptr, body, argument);
-    joinable_ = error == 0;
-    if (joinable_) {
-      ::pthread_setname_np(handle_, name);
-    }
-    return static_cast<std::errc>(error);
-  }
-
-  // These three do nothing unless a thread was started.
-  void join() noexcept {
-    if (joinable_) {
-      ::pthread_join(handle_, nullptr);
-      joinable_ = false;
-    }
-  }
-
-  // Returns false if the thread has not ended yet.
-  bool try_join() noexcept {
-    joinable_ = joinable_ && ::pthread_tryjoin_np(handle_, nullptr) != 0;
-    return !joinable_;
-  }
-
-  void detach() noexcept {
-    if (joinable_) {
-      ::pthread_detach(handle_);
-      joinable_ = false;
-    }
-  }
-
- private:
-  pthread_t handle_{};
-  bool joinable_ = false;
-};
 
 // Steps that take time on a virtual platform, where nothing else would.
 enum class cost : std::uint8_t { call, spawn, context_switch, steal };
@@ -102,14 +59,10 @@ struct platform {
   // A fence for the side that runs often. It costs nothing, and pairs only with heavy_fence().
   static void light_fence() noexcept { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
-  static bool enable_heavy_fence() noexcept {
-    return system_call(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
-  }
+  static bool enable_heavy_fence() noexcept { return enable_process_fence(); }
 
   // Makes every thread of the process run a fence. Returns false if it was refused.
-  static bool heavy_fence() noexcept {
-    return system_call(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
-  }
+  static bool heavy_fence() noexcept { return process_fence(); }
 
   // Burns time without touching shared memory.
   static void spin_for(nanos length) noexcept {

@@ -43,7 +43,7 @@ class report {
   // One line on stderr.
   void print() noexcept {
     text_[size_] = '\n';
-    system_call(SYS_write, STDERR_FILENO, text_.data(), size_ + 1);
+    write_quietly(STDERR_FILENO, text_.data(), size_ + 1);
   }
 
   [[noreturn]] void abort() noexcept {

@@ -5,6 +5,8 @@
 
 #include <cstddef>
 
+#include "gmpsched/os/memory.hpp"
+
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define GMPSCHED_ASAN 1
@@ -125,7 +127,7 @@ class fiber {
     fake_stack_ = nullptr;
 #elif defined(GMPSCHED_TSAN)
     ::mmap(bottom, size, PROT_READ | PROT_WRITE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | MAP_FIXED, -1, 0);
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | detail::stack_flags, -1, 0);
     handle_ = __tsan_create_fiber(0);
 #endif
   }

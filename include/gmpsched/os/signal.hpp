@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/ucontext.h>
 #include <unistd.h>
 
 #include <array>
@@ -23,10 +24,20 @@ constexpr bool is_fault_signal(int signal) noexcept {
   return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
 }
 
+constexpr bool is_ignored_by_default(int signal) noexcept {
+#if !defined(__linux__)
+  if (signal == SIGIO || signal == SIGINFO) {
+    return true;
+  }
+#endif
+  return signal == SIGURG || signal == SIGCHLD || signal == SIGWINCH || signal == SIGCONT;
+}
+
+// FreeBSD's real-time signals lie beyond NSIG, and so beyond the table of hooks.
 inline bool can_be_borrowed(int signal) noexcept {
   struct sigaction action{};
-  return signal != SIGKILL && signal != SIGSTOP && signal != SIGABRT && !is_fault_signal(signal) &&
-         ::sigaction(signal, nullptr, &action) == 0;
+  return signal < NSIG && signal != SIGKILL && signal != SIGSTOP && signal != SIGABRT &&
+         !is_fault_signal(signal) && ::sigaction(signal, nullptr, &action) == 0;
 }
 
 // While one of these lives, `filter` sees the signal first, and the earlier handler gets what the
@@ -41,7 +52,7 @@ class [[gnu::visibility("default")]] signal_hook {
       action.sa_sigaction = &handle;
       action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
       // A preempted thread sleeps in the handler, and must not run the user's handlers meanwhile.
-      ::sigfillset(&action.sa_mask);
+      sigfillset(&action.sa_mask);
       hooked.filter = filter;
       if (::sigaction(signal, &action, &hooked.earlier) != 0) {
         throw std::system_error(errno, std::generic_category(), "gmpsched: sigaction");
@@ -89,9 +100,13 @@ class [[gnu::visibility("default")]] signal_hook {
     }
     // The earlier handler runs under the mask that it asked for.
     sigset_t mask = static_cast<ucontext_t*>(context)->uc_sigmask;
-    ::sigorset(&mask, &mask, &earlier.sa_mask);
+    for (int other = 1; other < NSIG; ++other) {
+      if (sigismember(&earlier.sa_mask, other) == 1) {
+        sigaddset(&mask, other);
+      }
+    }
     if ((earlier.sa_flags & SA_NODEFER) == 0) {
-      ::sigaddset(&mask, signal);
+      sigaddset(&mask, signal);
     }
     if (is_fault_signal(signal) && (static_cast<unsigned>(earlier.sa_flags) & SA_RESETHAND) != 0) {
       ::signal(signal, SIG_DFL);  // or the fault would come back here for ever
@@ -105,9 +120,7 @@ class [[gnu::visibility("default")]] signal_hook {
   }
 
   static void take_default_action(int signal, bool ignored) noexcept {
-    const bool harmless =
-        signal == SIGURG || signal == SIGCHLD || signal == SIGWINCH || signal == SIGCONT;
-    if (is_fault_signal(signal) || !(ignored || harmless)) {
+    if (is_fault_signal(signal) || !(ignored || is_ignored_by_default(signal))) {
       ::signal(signal, SIG_DFL);
       ::raise(signal);  // delivered when the handler returns
     }
@@ -121,8 +134,8 @@ class [[gnu::visibility("default")]] signal_hook {
 
 inline void unblock_signal(int signal) noexcept {
   sigset_t set;
-  ::sigemptyset(&set);
-  ::sigaddset(&set, signal);
+  sigemptyset(&set);
+  sigaddset(&set, signal);
   ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
 }
 
@@ -140,8 +153,13 @@ class alternate_stack {
   ~alternate_stack() { unmap(memory_, size()); }
 
   void install() noexcept {
-    const stack_t stack{.ss_sp = memory_, .ss_flags = 0, .ss_size = size()};
+    stack_t stack{};  // the systems order its fields differently
+    stack.ss_sp = memory_;
+    stack.ss_size = size();
     ::sigaltstack(&stack, &earlier_);
+    if ((earlier_.ss_flags & SS_DISABLE) != 0) {
+      earlier_.ss_size = size();  // macOS checks the size even of a disabled stack
+    }
   }
 
   // A sanitizer frees the thread's alternate stack, which must be its own again by then.

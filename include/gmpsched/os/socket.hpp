@@ -8,29 +8,25 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
-#include "gmpsched/os/errno.hpp"
+#include "gmpsched/os/descriptor_calls.hpp"
 #include "gmpsched/os/socket_address.hpp"
+#include "gmpsched/os/syscall.hpp"
 
 namespace gmpsched::os {
 
-template <class Call>
-long result_of_call(Call call) noexcept {
-  int& error = errno;  // the thread does not change here
-  const int saved = error;
-  long result = 0;
-  do {
-    result = call();
-  } while (result < 0 && error == EINTR);
-  result = result < 0 ? -error : result;
-  error = saved;
-  return result;
-}
+// The option with which sockets share a port and, except on macOS, its traffic.
+#if defined(SO_REUSEPORT_LB)
+inline constexpr int share_port = SO_REUSEPORT_LB;
+#else
+inline constexpr int share_port = SO_REUSEPORT;
+#endif
 
 inline long open_socket(int family, int type) noexcept {
-  return result_of_call([&] { return ::socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); });
+  return result_of_call([&] { return make_socket(family, type); });
 }
 
 inline long duplicate(int fd) noexcept {
@@ -56,14 +52,25 @@ inline long listen(int fd, int backlog) noexcept {
   return result_of_call([&] { return ::listen(fd, backlog); });
 }
 
+// Linux gives a queued connection's network error as accept's own. EOPNOTSUPP is not here, because
+// it may be about the listener, and would then come for ever.
+constexpr bool failed_in_queue(long error) noexcept {
+#if defined(ENONET)
+  if (error == ENONET) {
+    return true;
+  }
+#endif
+  return error == ECONNABORTED || error == EPROTO || error == ENOPROTOOPT || error == ENETDOWN ||
+         error == ENETUNREACH || error == EHOSTDOWN || error == EHOSTUNREACH;
+}
+
 // Passes over connections that failed while they were queued.
 inline long accept(int fd, socket_address& peer) noexcept {
   for (;;) {
     const long result = peer.fill([&](sockaddr* address, socklen_t* size) {
-      return result_of_call(
-          [&] { return ::accept4(fd, address, size, SOCK_NONBLOCK | SOCK_CLOEXEC); });
+      return result_of_call([&] { return accept_socket(fd, address, size); });
     });
-    if (result != -ECONNABORTED && result != -EPROTO) {
+    if (!failed_in_queue(-result)) {
       return result;
     }
   }
@@ -115,11 +122,12 @@ inline long connect_result(int fd) noexcept {
 }
 
 inline long receive(int fd, void* data, std::size_t size) noexcept {
-  return result_of_call([&] { return ::recv(fd, data, size, 0); });
+  return result_of_call([&] { return ::recv(fd, data, std::min(size, largest_transfer), 0); });
 }
 
 inline long send(int fd, const void* data, std::size_t size) noexcept {
-  return result_of_call([&] { return ::send(fd, data, size, MSG_NOSIGNAL); });
+  return result_of_call(
+      [&] { return ::send(fd, data, std::min(size, largest_transfer), MSG_NOSIGNAL); });
 }
 
 inline long send(int fd, std::span<iovec> pieces) noexcept {
@@ -143,9 +151,21 @@ inline long receive_from(int fd, iovec room, socket_address& sender, bool& trunc
   });
 }
 
+// Only Linux lets an IPv6 socket send to a plain IPv4 address.
+inline bool needs_mapping(int fd, const socket_address& to) noexcept {
+  socket_address local;
+  return to.family() == AF_INET && local_address(fd, local) == 0 && local.family() == AF_INET6;
+}
+
 inline long send_to(int fd, const void* data, std::size_t size, const socket_address& to) noexcept {
-  return result_of_call(
-      [&] { return ::sendto(fd, data, size, MSG_NOSIGNAL, to.get(), to.size()); });
+  const auto attempt = [&](const socket_address& peer) {
+    return result_of_call(
+        [&] { return ::sendto(fd, data, size, MSG_NOSIGNAL, peer.get(), peer.size()); });
+  };
+  const long result = attempt(to);
+  const bool wrong_form = result == -EAFNOSUPPORT || result == -EINVAL;
+  return wrong_form && needs_mapping(fd, to) ? attempt(mapped_to_ipv6(to.as<sockaddr_in>()))
+                                             : result;
 }
 
 }  // namespace gmpsched::os

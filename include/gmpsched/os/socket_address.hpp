@@ -114,6 +114,16 @@ inline std::optional<socket_address> parse_ip(std::string_view host, std::uint16
   return socket_address(&v6, sizeof v6);
 }
 
+// As "::ffff:127.0.0.1".
+inline socket_address mapped_to_ipv6(const sockaddr_in& v4) noexcept {
+  sockaddr_in6 v6{};
+  v6.sin6_family = AF_INET6;
+  v6.sin6_port = v4.sin_port;
+  std::memset(&v6.sin6_addr.s6_addr[10], 0xff, 2);
+  std::memcpy(&v6.sin6_addr.s6_addr[12], &v4.sin_addr, sizeof v4.sin_addr);
+  return {&v6, sizeof v6};
+}
+
 // An IPv4 address that an IPv6 socket reports is written as IPv4.
 inline std::string ip_text(const socket_address& address) {
   std::array<char, INET6_ADDRSTRLEN> text{};
@@ -132,7 +142,18 @@ inline std::string ip_text(const socket_address& address) {
   return format(AF_INET6, &v6.sin6_addr) + zone;
 }
 
-// A path that starts with '@' is in Linux's abstract namespace. Null if it is empty or too long.
+#if defined(__linux__)
+inline constexpr bool has_abstract_names = true;
+#else
+inline constexpr bool has_abstract_names = false;
+#endif
+
+// Whether the path is in Linux's abstract namespace, and so names no file.
+constexpr bool is_abstract(std::string_view path) noexcept {
+  return has_abstract_names && path.starts_with('@');
+}
+
+// Null if the path is empty or too long.
 inline std::optional<socket_address> parse_unix(std::string_view path) noexcept {
   sockaddr_un local{};
   if (path.empty() || path.size() >= sizeof local.sun_path) {
@@ -140,12 +161,11 @@ inline std::optional<socket_address> parse_unix(std::string_view path) noexcept 
   }
   local.sun_family = AF_UNIX;
   path.copy(local.sun_path, path.size());
-  const bool is_abstract = path.front() == '@';
-  if (is_abstract) {
+  if (is_abstract(path)) {
     local.sun_path[0] = '\0';
   }
-  return socket_address(&local,
-                        offsetof(sockaddr_un, sun_path) + path.size() + (is_abstract ? 0 : 1));
+  return socket_address(
+      &local, offsetof(sockaddr_un, sun_path) + path.size() + (is_abstract(path) ? 0 : 1));
 }
 
 // Empty for a socket that has no name.
@@ -154,7 +174,7 @@ inline std::string unix_text(const socket_address& address) {
   constexpr std::size_t header = offsetof(sockaddr_un, sun_path);
   const std::size_t size = std::clamp<std::size_t>(address.size(), header, sizeof local) - header;
   const std::string_view path(local.sun_path, size);
-  if (path.starts_with('\0')) {
+  if (has_abstract_names && path.starts_with('\0')) {
     return "@" + std::string(path.substr(1));
   }
   return std::string(path.substr(0, path.find('\0')));

@@ -3,12 +3,12 @@
 
 #include <array>
 #include <atomic>
-#include <csignal>
 #include <optional>
 #include <stdexcept>
 #include <system_error>
 
 #include "gmpsched/core/signal_filters.hpp"
+#include "gmpsched/os/guard.hpp"
 #include "gmpsched/os/signal.hpp"
 #include "gmpsched/sched/janitor.hpp"
 #include "gmpsched/sched/operations.hpp"
@@ -217,7 +217,7 @@ class engine : public state<Config> {
     function(sysmon_thread_);
   }
 
-  std::optional<os::signal_hook> overflow_hook_{std::in_place, SIGSEGV,
+  std::optional<os::signal_hook> overflow_hook_{std::in_place, os::guard_signal,
                                                 &core::report_stack_overflow};
   std::optional<os::signal_hook> preemption_hook_;
   sysmon<Config> sysmon_{*this};

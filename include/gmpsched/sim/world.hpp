@@ -60,7 +60,7 @@ class world {
 
   // Between half of the mean and one and a half, and at least a nanosecond.
   os::nanos draw(costs::duration mean) noexcept {
-    const auto width = static_cast<std::uint64_t>(std::min(mean.count(), horizon));
+    const auto width = static_cast<std::uint64_t>(std::min<os::nanos>(mean.count(), horizon));
     const auto usual = static_cast<os::nanos>((width / 2) + (random() % (width + 1)));
     const bool hiccup = settings_.chaos && random_.below(8) == 0;
     return std::max<os::nanos>(usual, 1) + (hiccup ? os::microsecond << random_.below(10) : 0);

@@ -1,6 +1,8 @@
 // epoll(7), edge-triggered: a descriptor costs one system call in its life, and none for each wait.
 #pragma once
 
+#if defined(__linux__)
+
 #include <poll.h>
 #include <sys/epoll.h>
 
@@ -14,6 +16,7 @@
 #include <tuple>
 
 #include "gmpsched/os/doorbell.hpp"
+#include "gmpsched/os/linux/syscall.hpp"
 #include "gmpsched/policy/poller/concept.hpp"
 
 namespace gmpsched::poller {
@@ -102,3 +105,5 @@ class epoll {
 };
 
 }  // namespace gmpsched::poller
+
+#endif

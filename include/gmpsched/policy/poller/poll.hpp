@@ -15,6 +15,7 @@
 
 #include "gmpsched/core/gauge.hpp"
 #include "gmpsched/core/spin_lock.hpp"
+#include "gmpsched/os/descriptor_calls.hpp"
 #include "gmpsched/os/doorbell.hpp"
 #include "gmpsched/os/mapped_array.hpp"
 #include "gmpsched/policy/poller/concept.hpp"
@@ -69,7 +70,7 @@ class poll {
   std::size_t wait(os::nanos deadline, std::span<event> out) noexcept {
     const os::errno_keeper keeper;
     const std::span<pollfd> set = build_set(deadline != at_once);
-    ::ppoll(set.data(), set.size(), os::timeout(deadline).get(), nullptr);
+    os::poll_until(set, deadline);
     if (set.front().revents != 0 && deadline != at_once) {
       doorbell_.silence();
     }

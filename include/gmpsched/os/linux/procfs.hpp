@@ -1,6 +1,8 @@
 // What only /proc can tell, read without the allocator.
 #pragma once
 
+#if defined(__linux__)
+
 #include <fcntl.h>
 
 #include <array>
@@ -9,8 +11,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "gmpsched/os/linux/syscall.hpp"
 #include "gmpsched/os/report.hpp"
-#include "gmpsched/os/syscall.hpp"
 
 namespace gmpsched::os {
 
@@ -55,3 +57,5 @@ inline std::size_t count_threads() noexcept {
 }
 
 }  // namespace gmpsched::os
+
+#endif
