@@ -64,13 +64,18 @@ lab::measures round_trips::operator()(lab::trial& current) const {
   const std::string file = "gmpsched-study-" + std::to_string(::getpid());
   auto listener =
       gmp::net::listen("unix:" + (std::filesystem::temp_directory_path() / file).string());
+  gmp::wait_group starting;
   gmp::scope servers;
   std::vector<gmp::net::conn> clients;  // closing them ends the servers
   for (std::size_t made = 0; made < connections; ++made) {
     clients.push_back(gmp::net::dial(listener.address()));
-    servers.go([peer = listener.accept()]() mutable { echo(peer); });
+    starting.add(1);
+    servers.go([&starting, peer = listener.accept()]() mutable {
+      starting.done();
+      echo(peer);
+    });
   }
-  gmp::sleep_for(5ms);  // until every reader waits
+  starting.wait();  // or the readers' first turns would be timed
   round_trip(clients.back());
 
   current.restart_timing();
