@@ -212,7 +212,11 @@ class basic_scheduler {
   [[noreturn]] void collapse(stall cause, std::unique_ptr<run_call<Config>> call) {
     std::string waits;
     if (cause == stall::deadlock) {
-      waits = observe::format_waiters(take_snapshot(parts_->runtime, detail_level::goroutines));
+      try {
+        waits = observe::format_waiters(take_snapshot(parts_->runtime, detail_level::goroutines));
+      } catch (const std::bad_alloc&) {
+        waits.clear();  // the list can go, but `call` must outlive its goroutine
+      }
     }
     if (!end_goroutines(parts_->runtime, true)) {
       abandoned_.set(true);

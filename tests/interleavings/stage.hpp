@@ -67,7 +67,6 @@ struct bare_state final : sched::state<config> {
   core::worker& yield(core::worker& self) noexcept override { return self; }
   void trace_region(core::worker&, std::string_view, bool) noexcept override {}
   core::poll_registration watch(int, core::poll_listener&) noexcept override { return {}; }
-  std::weak_ptr<core::poll_registry> registry() noexcept override { return {}; }
   nanos now() noexcept override { return 0; }
   bool overloaded() noexcept override { return false; }
 };

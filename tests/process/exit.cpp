@@ -205,5 +205,22 @@ TEST_CASE("thread_lock keeps a PR_SET_PDEATHSIG child alive while idle threads r
   });
 }
 
+TEST_CASE("a child forked inside blocking goes on as a plain thread", "[process]") {
+  check_in_child([] {
+    gmp::run({.procs = 1}, [] {
+      const pid_t pid = gmp::blocking([] {
+        std::this_thread::sleep_for(50ms);  // long enough to lose the P
+        return fork();
+      });
+      if (pid == 0) {
+        _exit(gmp::id() == 0 ? 7 : 1);
+      }
+      int status = 0;
+      gmp::blocking([&] { waitpid(pid, &status, 0); });
+      EXPECT(WIFEXITED(status) && WEXITSTATUS(status) == 7);
+    });
+  });
+}
+
 }  // namespace
 }  // namespace test

@@ -146,5 +146,20 @@ TEST_CASE("short sleeps under a profiler's signal are never early, and do not sp
   });
 }
 
+TEST_CASE("a signal channel and preemption can share a signal", "[process]") {
+  check_in_child([] {
+    gmp::run({.procs = 1, .preempt_signal = SIGUSR1}, [] {
+      const gmp::signal_channel signals({SIGUSR1});
+      std::atomic<bool> stop = false;
+      const auto loop = gmp::async([&] { spin_until(stop); });
+      gmp::sleep_for(50ms);
+      stop = true;
+      EXPECT(!signals.try_recv());
+      kill(getpid(), SIGUSR1);
+      EXPECT_EQ(signals.recv(), SIGUSR1);
+    });
+  });
+}
+
 }  // namespace
 }  // namespace test

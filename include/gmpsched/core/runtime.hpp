@@ -63,15 +63,15 @@ class runtime {
 
   virtual void trace_region(worker& self, std::string_view name, bool begins) noexcept = 0;
 
-  // Adds a descriptor to registry().
+  // Adds a descriptor to `registry`.
   virtual poll_registration watch(int fd, poll_listener& listener) noexcept = 0;
 
   // From anywhere.
-  virtual std::weak_ptr<poll_registry> registry() noexcept = 0;
   virtual os::nanos now() noexcept = 0;
   virtual void back_off(unsigned attempt) noexcept = 0;
   virtual bool overloaded() noexcept = 0;
 
+  std::weak_ptr<poll_registry> registry;
   gauge<std::size_t> trace_capacity;  // events for each P; 0 while no trace is running
   bool limits_stuck_calls = false;
 

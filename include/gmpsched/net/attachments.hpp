@@ -18,7 +18,7 @@ class attachments {
  public:
   // A place in the poller of the scheduler that it was made on.
   struct entry {
-    std::weak_ptr<core::poll_registry> owner = core::current_worker()->home->registry();
+    std::weak_ptr<core::poll_registry> owner = core::current_worker()->home->registry;
     core::poll_registry* registry = owner.lock().get();  // for that scheduler's goroutines
     core::poll_slot* slot = nullptr;
     std::unique_ptr<entry> next;
@@ -27,7 +27,7 @@ class attachments {
   // Inside the library. Returns false if the descriptor is not attached to `home`.
   bool want(core::runtime& home, unsigned readiness) noexcept {
     std::unique_lock lock(lock_);
-    const entry* const own = find(home.registry());
+    const entry* const own = find(home.registry);
     lock.unlock();
     if (own != nullptr) {
       own->registry->want(*own->slot, readiness);

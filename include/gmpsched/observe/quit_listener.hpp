@@ -55,7 +55,7 @@ class [[gnu::visibility("default")]] quit_listener {
   os::event& wakeup_;
   std::atomic<quit_listener*> next_{nullptr};
   std::atomic<bool> signalled_{false};
-  os::signal_hook hook_{SIGQUIT, &handle};
+  os::signal_hook hook_{SIGQUIT, &handle, os::signal_use::dump};
 };
 
 }  // namespace gmpsched::observe

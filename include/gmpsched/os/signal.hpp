@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <new>
 #include <system_error>
@@ -40,25 +42,30 @@ inline bool can_be_borrowed(int signal) noexcept {
          !is_fault_signal(signal) && ::sigaction(signal, nullptr, &action) == 0;
 }
 
-// While one of these lives, `filter` sees the signal first, and the earlier handler gets what the
-// filter does not want. All hooks on one signal have the same filter.
+// One signal can have all three uses at once. What the scheduler takes, the others do not see.
+enum class signal_use : std::uint8_t { scheduler, dump, channel };
+
+// While one of these lives, `filter` sees the signal first, and the earlier handler gets what no
+// filter wants. All hooks for one use of one signal have the same filter.
 class [[gnu::visibility("default")]] signal_hook {
  public:
-  signal_hook(int signal, signal_filter filter) : signal_(signal) {
+  signal_hook(int signal, signal_filter filter, signal_use use = signal_use::scheduler)
+      : signal_(signal), use_(use) {
     const std::lock_guard lock(table_lock);
     entry& hooked = entry_for(signal);
+    hooked.of(use).filter = filter;
     if (hooked.users == 0 && !is_installed(signal)) {
       struct sigaction action{};
       action.sa_sigaction = &handle;
       action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
       // A preempted thread sleeps in the handler, and must not run the user's handlers meanwhile.
       sigfillset(&action.sa_mask);
-      hooked.filter = filter;
       if (::sigaction(signal, &action, &hooked.earlier) != 0) {
         throw std::system_error(errno, std::generic_category(), "gmpsched: sigaction");
       }
     }
     ++hooked.users;
+    ++hooked.of(use).users;
   }
 
   signal_hook(const signal_hook&) = delete;
@@ -67,15 +74,30 @@ class [[gnu::visibility("default")]] signal_hook {
   ~signal_hook() {
     const std::lock_guard lock(table_lock);
     entry& hooked = entry_for(signal_);
+    if (--hooked.of(use_).users == 0) {
+      hooked.of(use_).filter = nullptr;
+    }
     if (--hooked.users == 0 && is_installed(signal_)) {
       ::sigaction(signal_, &hooked.earlier, nullptr);
     }
   }
 
  private:
+  struct use_entry {
+    bool wants(const siginfo_t& info) const noexcept {
+      const signal_filter current = filter;
+      return current != nullptr && current(info);
+    }
+
+    std::atomic<signal_filter> filter;
+    std::size_t users;
+  };
+
   struct entry {
+    use_entry& of(signal_use use) noexcept { return uses[static_cast<std::size_t>(use)]; }
+
     struct sigaction earlier;
-    signal_filter filter;
+    std::array<use_entry, 3> uses;
     std::size_t users;
   };
 
@@ -89,8 +111,12 @@ class [[gnu::visibility("default")]] signal_hook {
 
   static void handle(int signal, siginfo_t* info, void* context) noexcept {
     const errno_keeper keeper;
-    const entry& hooked = entry_for(signal);
-    if (hooked.filter(*info)) {
+    entry& hooked = entry_for(signal);
+    if (hooked.of(signal_use::scheduler).wants(*info)) {
+      return;
+    }
+    const bool dumped = hooked.of(signal_use::dump).wants(*info);
+    if (hooked.of(signal_use::channel).wants(*info) || dumped) {
       return;
     }
     const struct sigaction& earlier = hooked.earlier;
@@ -130,6 +156,7 @@ class [[gnu::visibility("default")]] signal_hook {
   static inline std::array<entry, NSIG> table{};
 
   int signal_;
+  signal_use use_;
 };
 
 inline void unblock_signal(int signal) noexcept {

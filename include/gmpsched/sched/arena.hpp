@@ -60,11 +60,11 @@ class arena {
   };
   static_assert(sizeof(slab) <= sizeof(T));
 
-  // A small program stays small, and a large one gets huge pages.
+  // A huge page is resident as a whole, so the first 2 MiB come in smaller slabs.
   bool grow() noexcept {
     constexpr std::size_t smallest = std::size_t{128} * 1024;
     const std::size_t bytes =
-        newest_ == nullptr ? smallest : std::min(4 * newest_->bytes, os::huge_page);
+        newest_ == nullptr ? smallest : std::min(2 * newest_->bytes, os::huge_page);
     std::byte* const memory = os::map_slab(bytes);
     if (memory != nullptr) {
       newest_ = new (memory) slab{.older = newest_, .bytes = bytes, .used = 0};

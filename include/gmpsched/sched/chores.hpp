@@ -39,17 +39,22 @@ void plan_next_chores(processor<Config>& p, os::nanos elapsed) noexcept {
   p.chores_turn.set(std::min(turn + std::max<std::uint64_t>(fitting, 1), p.book.next_fair_turn));
 }
 
-// Queued goroutines and preempted threads get equal time while both wait.
+// While both wait, the P's time is shared between queued goroutines and preempted threads in
+// proportion to their numbers, though the threads get at least a ninth and at most half. A crowd of
+// them gets much more.
 template <class Config>
-void settle_with_threads(const state<Config>& s, chore_book& book, os::nanos elapsed) noexcept {
+void settle_with_threads(const state<Config>& s, processor<Config>& p, os::nanos elapsed) noexcept {
+  chore_book& book = p.book;
   const os::nanos slice = std::min(s.time_slice(), os::second);
-  const auto per_processor = static_cast<os::nanos>(s.preempted.size() / s.procs.get());
-  const os::nanos weight = is_crowded(s) ? per_processor / 8 : 1;
+  const os::nanos spent = std::min(elapsed, slice);
   if (std::exchange(book.served_a_thread, false)) {
-    book.owed_to_threads = std::max(book.owed_to_threads - std::min(elapsed, slice), -slice);
+    book.owed_to_threads = std::max(book.owed_to_threads - spent, -slice);
   } else if (book.threads_were_waiting) {
-    const os::nanos earned = weight * std::min(elapsed, slice);
-    book.owed_to_threads = std::min(book.owed_to_threads + earned, weight * slice);
+    const auto threads = static_cast<os::nanos>((s.preempted.size() / s.procs.get()) + 1);
+    const auto queued = static_cast<os::nanos>(p.queue.size());
+    const os::nanos earned = is_crowded(s) ? spent * (threads / 8)
+                                           : spent / std::clamp<os::nanos>(queued / threads, 1, 8);
+    book.owed_to_threads = std::min(book.owed_to_threads + earned, std::max(earned, slice));
   }
   book.threads_were_waiting = !s.preempted.empty();
   if (!book.threads_were_waiting) {
@@ -78,7 +83,7 @@ bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
   const std::uint64_t turn = p.turns.get();
   p.rough_time.set(now);
   trace_queues(s, p);
-  settle_with_threads(s, book, elapsed);
+  settle_with_threads(s, p, elapsed);
   p.wake_all(p.timers.expire(now));
   p.wake_all(poll_if_due(s, now, busy_poll_period));
 
@@ -89,7 +94,7 @@ bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
     book.slice_start = now;
     p.queue.end_streak(2);
     p.queue.sweep();
-    p.on_loan = false;
+    p.end_loan();
   }
   if (fair_turn) {
     book.next_fair_turn = turn + fairness_period;

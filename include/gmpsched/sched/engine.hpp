@@ -28,6 +28,7 @@ class engine : public state<Config> {
     if constexpr (sends_signals<Config> && !platform::is_virtual) {
       preemption_hook_.emplace(resolved.preempt_signal, &core::handle_preemption);
     }
+    this->registry = this->poller;
     this->limits_stuck_calls = resolved.watchdog.limit > 0;
     this->lacks_heavy_fence.set(!platform::enable_heavy_fence());
     make_processors(*this, resolved.procs);
@@ -137,8 +138,6 @@ class engine : public state<Config> {
     wake_if_needed(*this);
     return registration;
   }
-
-  std::weak_ptr<core::poll_registry> registry() noexcept override { return this->poller; }
 
   os::nanos now() noexcept override { return platform::now(); }
   void back_off(unsigned attempt) noexcept override { platform::back_off(attempt); }

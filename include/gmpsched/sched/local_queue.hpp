@@ -162,13 +162,20 @@ class local_queue {
     }
   }
 
-  void move_all_to_global() noexcept {
+  // In an order that pushing them again keeps. A queue need not give up everything to a thief.
+  core::goroutine_chain take_all() noexcept {
     core::goroutine_chain all;
+    if (core::goroutine* const g = take_own_next()) {
+      all.push_back(*g);
+    }
+    steal(queued(), [&](core::goroutine& g) { all.push_back(g); });
     while (core::goroutine* const g = pop()) {
       all.push_back(*g);
     }
-    to_global(all);
+    return all;
   }
+
+  void move_all_to_global() noexcept { to_global(take_all()); }
 
   // Goroutines that wake each other could pass `runnext` back and forth for ever. If they have
   // had the last `turns` turns, the next of them goes behind the others.

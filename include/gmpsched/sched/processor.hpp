@@ -61,10 +61,29 @@ struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
     }
   }
 
+  // sysmon has taken the P from a long-running goroutine, for those that have just woken. What was
+  // queued already is set aside until they have run.
+  void begin_loan() noexcept {
+    set_aside.append(queue.take_all());
+    on_loan.set(true);
+  }
+
+  // Returns whether it was on loan.
+  bool end_loan() noexcept {
+    if (!on_loan.get()) {
+      return false;
+    }
+    set_aside.append(queue.take_all());
+    queue.push_all(set_aside.take_all());
+    on_loan.set(false);
+    return true;
+  }
+
   const std::size_t id;
   gauge<machine<Config>*> owner;  // written under the scheduler's lock
   bool searching = false;         // it counts in `state::searching`
-  bool on_loan = false;           // sysmon took it from a long-running goroutine for a wake-up
+  gauge<bool> on_loan;
+  core::goroutine_chain set_aside;
   os::nanos orphaned_at = 0;
   thread_cause orphaned_by = thread_cause::work;
 

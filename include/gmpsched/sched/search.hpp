@@ -86,7 +86,7 @@ template <class Config>
 core::goroutine* choose(state<Config>& s, machine<Config>& m) noexcept {
   processor<Config>& p = *m.p;
   const bool global_first = p.chores_due() && do_chores(s, p);
-  if (p.on_loan) {
+  if (p.on_loan.get()) {
     return p.queue.batch > 0 ? p.queue.pop() : s.global.take(1).front();
   }
   if (p.book.owed_to_threads > 0 && !s.preempted.empty()) {
@@ -114,7 +114,7 @@ bool let_go(state<Config>& s, machine<Config>& m) noexcept {
     return_to_pool(s, p.stacks.take_all());
   }
   transaction t(s);
-  const bool has_work = p.queue.size() > 0 || std::exchange(p.on_loan, false);
+  const bool has_work = p.end_loan() || p.queue.size() > 0;
   if (s.running() && (passing != !s.preempted.empty() || (!passing && has_work))) {
     return false;
   }

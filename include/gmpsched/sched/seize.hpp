@@ -64,10 +64,8 @@ bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure w
       count_preemption(s, p, m);
       break;
     case seizure::loan:
-      // The borrower is to run what has just woken, not what was queued already.
-      p.queue.move_all_to_global();
+      p.begin_loan();
       p.wake_all(woken);
-      p.on_loan = true;
       p.book.slice_start = m.seen.last_seen;
       s.preempted.push_front(m);
       break;

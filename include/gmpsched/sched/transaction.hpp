@@ -63,7 +63,7 @@ class transaction {
 
   void make_idle(processor<Config>& p) noexcept {
     set_searching(p, false);
-    p.on_loan = false;
+    p.end_loan();
     p.meter.set_busy(false);
     p.book.served_a_thread = false;
     p.book.threads_were_waiting = false;
@@ -89,7 +89,7 @@ class transaction {
   [[gnu::noinline]] void resume_preempted(processor<Config>& p) noexcept {
     machine<Config>& m = *s_.preempted.pop_front();
     set_searching(p, false);
-    p.on_loan = false;
+    p.end_loan();
     p.book.served_a_thread = true;
     p.meter.set_busy(true);
     p.meter.trace.record_run(*m.running->g);

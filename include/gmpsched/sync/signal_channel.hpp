@@ -28,7 +28,7 @@ class signal_subscription {
                               " signal channels can exist at once");
     }
     for (const int signal : signals) {
-      hooks_.emplace_back(signal, &os::signal_inbox::deliver);
+      hooks_.emplace_back(signal, &os::signal_inbox::deliver, os::signal_use::channel);
     }
     courier_ = std::make_unique<std::thread>([this] { forward(); });
   }

@@ -1,0 +1,78 @@
+// What a join promises in the less usual arrangements.
+#include "support/harness.hpp"
+
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+
+namespace test {
+namespace {
+
+TEST_CASE("a join under a shield does not let a partial result pass", "[suite]") {
+  run_on_each([] {
+    EXPECT(throws<gmp::timed_out>([] {
+      gmp::with_timeout(5ms, [] {
+        gmp::scope children;
+        children.go([] { gmp::sleep_for(forever); });
+        const gmp::shield shielded;
+        children.wait();
+      });
+    }));
+  });
+}
+
+TEST_CASE("an error handler can retry in a full scope", "[suite]") {
+  run_on_each([] {
+    std::atomic<int> retries = 0;
+    gmp::scope* self = nullptr;
+    const auto retry = [&](const std::exception_ptr&) { self->go([&] { ++retries; }); };
+    gmp::scope children({.limit = 2, .on_error = retry});
+    self = &children;
+    for (int i = 0; i < 6; ++i) {
+      children.go([] { throw std::runtime_error("again"); });
+    }
+    children.wait();
+    EXPECT_EQ(retries.load(), 6);
+  });
+}
+
+TEST_CASE("a wait_group waits for the locals of its goroutines", "[suite]") {
+  run_on_each([] {
+    std::atomic<bool> destroyed = false;
+    const gmp::local<std::shared_ptr<void>> held;
+    gmp::wait_group group;
+    group.go([&] {
+      *held = std::shared_ptr<void>(nullptr, [&](void*) {
+        gmp::sleep_for(5ms);
+        destroyed = true;
+      });
+    });
+    group.wait();
+    EXPECT(destroyed.load());
+  });
+}
+
+TEST_CASE("a task that outlives its timeout reports it as one", "[suite]") {
+  run_on_each([] {
+    auto task = gmp::with_timeout(5ms, [] { return gmp::async([] { gmp::sleep_for(forever); }); });
+    EXPECT(throws<gmp::timed_out>([&] { task.get(); }));
+  });
+}
+
+TEST_CASE("a mutex is never handed to an abandoned goroutine", "[defaults]") {
+  gmp::mutex lock;
+  lock.lock();
+  {
+    gmp::scheduler<> scheduler({.procs = 1, .shutdown_grace = 200ms});
+    scheduler.go([&] { lock.lock(); });
+    REQUIRE(eventually(
+        [&] { return scheduler.stats().turns == 1 && scheduler.stats().idle_procs == 1; }));
+  }
+  lock.unlock();
+  CHECK(lock.try_lock());
+}
+
+}  // namespace
+}  // namespace test
