@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "gmpsched/observe/text.hpp"
 #include "gmpsched/os/symbols.hpp"
+#include "gmpsched/sched/snapshot.hpp"
 
 namespace gmpsched::observe {
 
@@ -29,21 +31,39 @@ inline bool is_machinery(std::string_view symbol) noexcept {
          inner.starts_with("5sched") || inner.starts_with("2os");
 }
 
-// Looks many addresses up at once, since that reads each module's whole symbol table.
-class backtrace_writer {
+// Looks all of a snapshot's addresses up at once, since that reads each module's symbol table.
+class backtraces {
  public:
-  explicit backtrace_writer(std::vector<std::uintptr_t> frames) {
-    std::sort(frames.begin(), frames.end());
-    frames.erase(std::unique(frames.begin(), frames.end()), frames.end());
-    for (const std::uintptr_t frame : frames) {
+  explicit backtraces(const sched::snapshot& all) {
+    std::set<std::uintptr_t> distinct;
+    for (const sched::goroutine_snapshot& g : all.goroutines) {
+      distinct.insert(g.frames.begin(), g.frames.end());
+    }
+    for (const std::uintptr_t frame : distinct) {
       calls_.push_back({.address = call_before(frame)});
     }
     os::locate(calls_);
+    for (const std::uintptr_t frame : distinct) {
+      if (is_machinery(call_of(frame).symbol)) {
+        machinery_.insert(frame);
+      }
+    }
   }
 
-  // The constructor was given each of these frames.
-  void write(text& out, std::span<const std::uintptr_t> frames) const {
-    for (const std::uintptr_t frame : trimmed(frames)) {
+  // Without the machinery at either end, which differs between goroutines in the same place.
+  [[nodiscard]] std::span<const std::uintptr_t> shown(const sched::goroutine_snapshot& g) const {
+    std::span<const std::uintptr_t> frames = g.frames;
+    while (!frames.empty() && machinery_.contains(frames.front())) {
+      frames = frames.subspan(1);
+    }
+    while (!frames.empty() && machinery_.contains(frames.back())) {
+      frames = frames.first(frames.size() - 1);
+    }
+    return frames;
+  }
+
+  void write(text& out, const sched::goroutine_snapshot& g) const {
+    for (const std::uintptr_t frame : shown(g)) {
       const os::code_location& call = call_of(frame);
       out << "    " << escaped{call.symbol.empty() ? "??" : os::demangle(call.symbol)} << " (";
       if (call.module.empty()) {
@@ -66,19 +86,8 @@ class backtrace_writer {
     });
   }
 
-  [[nodiscard]] std::span<const std::uintptr_t> trimmed(
-      std::span<const std::uintptr_t> frames) const noexcept {
-    const auto is_shown = [&](std::uintptr_t frame) {
-      return !is_machinery(call_of(frame).symbol);
-    };
-    const auto first = std::find_if(frames.begin(), frames.end(), is_shown);
-    if (first == frames.end()) {  // tail calls left no frame of the user's
-      return frames;
-    }
-    return {first, std::find_if(frames.rbegin(), frames.rend(), is_shown).base()};
-  }
-
   std::vector<os::code_location> calls_;  // by address
+  std::set<std::uintptr_t> machinery_;
 };
 
 }  // namespace gmpsched::observe

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "gmpsched/observe/backtrace.hpp"
@@ -17,18 +16,17 @@ namespace gmpsched::observe {
 
 using goroutine_group = std::vector<const sched::goroutine_snapshot*>;  // by id
 
-enum class group_by : bool { state_and_site, stack_too };
-
-// Groups are in the order of their oldest members. Names do not count: they often hold a number.
-inline std::vector<goroutine_group> group(const sched::snapshot& all, group_by likeness) {
+// By state, site and, unless `stacks` is null, stack. Names do not count: they often hold a number.
+// Groups are in the order of their first members.
+inline std::vector<goroutine_group> group(const sched::snapshot& all, const backtraces* stacks) {
   std::vector<goroutine_group> groups;
   std::map<std::string, std::size_t> index_of;
   for (const sched::goroutine_snapshot& g : all.goroutines) {
     text key;
     write_state(key, g);
     key << "\n" << g.site.file_name() << ":" << g.site.line();
-    if (likeness == group_by::stack_too) {
-      for (const std::uintptr_t frame : g.frames) {
+    if (stacks != nullptr) {
+      for (const std::uintptr_t frame : stacks->shown(g)) {
         key << hexadecimal{frame};
       }
     }
@@ -70,23 +68,17 @@ inline void write_durations(text& out, const goroutine_group& members) {
 }
 
 inline std::string format_dump(const sched::snapshot& all) {
-  const std::vector<goroutine_group> groups = group(all, group_by::stack_too);
-  std::vector<std::uintptr_t> frames;
-  for (const goroutine_group& members : groups) {
-    frames.insert(frames.end(), members[0]->frames.begin(), members[0]->frames.end());
-  }
-  const backtrace_writer backtraces(std::move(frames));
-
+  const backtraces stacks(all);
   text out;
   out << "goroutines: " << all.goroutines.size() << "\n";
-  for (const goroutine_group& members : groups) {
+  for (const goroutine_group& members : group(all, &stacks)) {
     const sched::goroutine_snapshot& first = *members[0];
     write_members(out << "\n", members);
     write_state(out << " [", first);
     if (has_duration(first.state)) {
       write_durations(out << ", ", members);
     }
-    backtraces.write(out << "]:\n", first.frames);
+    stacks.write(out << "]:\n", first);
     write_site(out << "  started at ", first.site);
     out << "\n";
   }
@@ -96,7 +88,7 @@ inline std::string format_dump(const sched::snapshot& all) {
 // An indented line for each group. The last has no newline, as befits a what().
 inline std::string format_waiters(const sched::snapshot& all) {
   constexpr std::size_t most_lines = 50;
-  const std::vector<goroutine_group> groups = group(all, group_by::state_and_site);
+  const std::vector<goroutine_group> groups = group(all, nullptr);
   text out;
   std::size_t unlisted = all.goroutines.size();
   for (std::size_t i = 0; i < std::min(groups.size(), most_lines); ++i) {
