@@ -21,6 +21,9 @@ foreach name : [
   test('workload_' + name, run_workload, args: [name, '0.01'], suite: 'benchmarks', timeout: 120)
 endforeach
 
+trace_cost = executable('trace_cost', 'trace_cost.cpp', dependencies: gmpsched_dep)
+test('trace_cost', trace_cost, args: '1000', suite: 'benchmarks', timeout: 120)
+
 if host_machine.system() == 'linux'
   subdir('echo')
 endif
