@@ -35,6 +35,8 @@ packages_for_tests() {
   need python3 has_command python3
   need pkg-config has_command pkg-config
   need catch2 has_library catch2
+  need nlohmann-json3-dev has_library nlohmann_json
+  need gdb has_command gdb
 }
 
 packages_for_benchmarks() {
@@ -55,6 +57,7 @@ packages_for_lint() {
   need clang-tidy-19 has_command clang-tidy-19
   need shellcheck has_command shellcheck
   need mypy has_command mypy
+  need python3-typeshed mypy --cache-dir /dev/null -c 'import gdb'
   need flake8 has_command flake8
 }
 

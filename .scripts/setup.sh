@@ -16,6 +16,8 @@ export GMPSCHED_BUILD_DIR=$build_dir
 source "$root/.scripts/packages.sh"
 # shellcheck source=.scripts/go.sh
 source "$root/.scripts/go.sh"
+# shellcheck source=.scripts/promtool.sh
+source "$root/.scripts/promtool.sh"
 
 # Runs a command, and shows its output only if it fails.
 quietly() {

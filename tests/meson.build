@@ -2,7 +2,8 @@
 #   ninja -C build tests/suite && build/tests/suite [FILTER]
 # support/harness.hpp lists the tags, and `build/tests/suite --help` the options.
 catch2_dep = dependency('catch2', version: '>=2.13', required: get_option('tests'), include_type: 'system')
-if not catch2_dep.found()
+json_dep = dependency('nlohmann_json', required: get_option('tests'), include_type: 'system')
+if not catch2_dep.found() or not json_dep.found()
   subdir_done()
 endif
 
@@ -53,6 +54,7 @@ test_sources = files(
   'behaviour/channel_properties.cpp',
   'behaviour/channel_wakeups.cpp',
   'behaviour/channels.cpp',
+  'behaviour/dumps.cpp',
   'behaviour/goroutines.cpp',
   'behaviour/lifecycle.cpp',
   'behaviour/locks.cpp',
@@ -63,14 +65,18 @@ test_sources = files(
   'behaviour/scheduling.cpp',
   'behaviour/scopes.cpp',
   'behaviour/select.cpp',
+  'behaviour/statistics.cpp',
   'behaviour/stop_the_world.cpp',
   'behaviour/stress.cpp',
+  'behaviour/stuck_calls.cpp',
   'behaviour/synchronisation.cpp',
   'behaviour/thread_state.cpp',
   'behaviour/timeouts.cpp',
   'behaviour/timers.cpp',
+  'behaviour/traces.cpp',
   'defaults/misuse.cpp',
   'defaults/options.cpp',
+  'defaults/reports.cpp',
   'defaults/run.cpp',
   'network/addresses.cpp',
   'network/interruptions.cpp',
@@ -82,10 +88,13 @@ test_sources = files(
   'support/harness.cpp',
   'support/runner.cpp',
   'support/sockets.cpp',
+  'support/trace_reader.cpp',
 )
 on_linux = host_machine.system() == 'linux'
 if on_linux
   test_sources += files(
+    'process/deadlock.cpp',
+    'process/debug_variable.cpp',
     'process/exit.cpp',
     'process/fallbacks.cpp',
     'process/fatal.cpp',
@@ -107,7 +116,7 @@ cases = static_library(
   cpp_pch: 'pch/suite_pch.hpp',
   include_directories: 'pch',
   cpp_args: get_option('debug') ? '-g1' : [],
-  dependencies: [support_dep, catch2_dep],
+  dependencies: [support_dep, catch2_dep, json_dep],
   override_options: ['optimization=1', 'debug=false'],
 )
 
@@ -133,6 +142,7 @@ endforeach
 
 subdir('compile')
 subdir('matrix')
+subdir('observe')
 subdir('programs')
 subdir('unit')
 subdir('lab') # shares the unit tests' runner

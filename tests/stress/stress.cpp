@@ -57,6 +57,24 @@ void drive(any_scheduler& scheduler, std::size_t procs, steady::time_point end,
   } while (steady::now() < end);
 }
 
+// Dumps and traces, over and over, by the calling goroutine and a plain thread at once.
+void observe(any_scheduler& scheduler, steady::time_point end, random_source random) {
+  const auto dump = [&] { EXPECT(contains(scheduler.dump(), "\"main\" [")); };
+  const plain_thread tracer([&, own = random_source(random.next())]() mutable {
+    do {
+      scheduler.start_trace(std::size_t{16} << own.below(8));
+      std::this_thread::sleep_for(own.micros_below(10'000));
+      dump();
+      EXPECT(scheduler.stop_trace().ends_with("}}\n"));
+    } while (steady::now() < end);
+  });
+  do {
+    const gmp::trace_region region("observing");
+    dump();
+    gmp::sleep_for(random.micros_below(20'000));
+  } while (steady::now() < end);
+}
+
 void stress_one_scheduler(const stress_plan& plan, steady::time_point end, random_source& random) {
   constexpr int leftovers = 20;
   std::atomic<int> unwound = 0;
@@ -70,8 +88,15 @@ void stress_one_scheduler(const stress_plan& plan, steady::time_point end, rando
         }
       });
       scheduler->run([&, seed = random.next()] {
-        fan_out(drivers, [&](int i) {
-          drive(*scheduler, plan.procs, end, random_source(seed + static_cast<unsigned>(i)));
+        // Only some are observed: a freeze wakes every P, which could hide a lost wake-up.
+        const int observers = static_cast<int>(seed % 2);
+        fan_out(drivers + observers, [&](int i) {
+          const random_source own(seed + static_cast<unsigned>(i));
+          if (i < drivers) {
+            drive(*scheduler, plan.procs, end, own);
+          } else {
+            observe(*scheduler, end, own);
+          }
         });
       });
     }

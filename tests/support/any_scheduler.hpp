@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,6 +31,9 @@ class any_scheduler {
   virtual void set_procs(std::size_t count) = 0;
   virtual void stop_the_world(std::chrono::nanoseconds timeout, const action& f) = 0;
   virtual gmp::statistics stats() = 0;
+  virtual std::string dump() = 0;
+  virtual void start_trace(std::size_t events) = 0;
+  virtual std::string stop_trace() = 0;
 };
 
 template <class Scheduler>
@@ -45,6 +49,17 @@ class erased_scheduler final : public any_scheduler {
     scheduler_.stop_the_world(timeout, f);
   }
   gmp::statistics stats() override { return scheduler_.stats(); }
+  std::string dump() override {
+    std::ostringstream out;
+    scheduler_.dump(out);
+    return out.str();
+  }
+  void start_trace(std::size_t events) override { scheduler_.start_trace(events); }
+  std::string stop_trace() override {
+    std::ostringstream out;
+    scheduler_.stop_trace(out);
+    return out.str();
+  }
 
  private:
   Scheduler scheduler_;
