@@ -39,6 +39,11 @@ packages_for_tests() {
   need gdb has_command gdb
 }
 
+# Without it the replay page's test is left out, which spares tests/run a large download.
+packages_for_browser() {
+  need chromium has_command chromium
+}
+
 packages_for_benchmarks() {
   packages_for_building
   need pkg-config has_command pkg-config

@@ -145,4 +145,6 @@ subdir('matrix')
 subdir('observe')
 subdir('programs')
 subdir('unit')
+subdir('simulation')
+subdir('replay')
 subdir('lab') # shares the unit tests' runner
