@@ -23,6 +23,12 @@ inline void wake(actor& target, worker* self) noexcept {
   target.wakeup.notify();
 }
 
+[[gnu::noinline]] inline void wake(wake_list woken, worker* self) noexcept {
+  while (wakeable* const waiter = woken.pop_front()) {
+    wake(static_cast<actor&>(*waiter), self);
+  }
+}
+
 // While one of these lives, a goroutine keeps its P and is not preempted. In return the code does
 // not allocate, throw or run user code, any of which could wait for a lock that a preempted
 // goroutine holds. They do not nest. On a plain thread there is nothing to mark.
@@ -57,15 +63,11 @@ class library_call {
 
   void wake(wakeable& waiter) const noexcept { core::wake(static_cast<actor&>(waiter), worker_); }
 
-  void wake(wake_list woken) const noexcept {
-    while (wakeable* const waiter = woken.pop_front()) {
-      wake(*waiter);
-    }
-  }
+  void wake(wake_list woken) const noexcept { core::wake(woken, worker_); }
 
   // Sleeps until the caller's armed wait has a winner, which is `expired` if the deadline is first.
   void park(actor& self, os::nanos deadline) noexcept {
-    if (worker_ != nullptr) {
+    if (worker_ != nullptr) [[likely]] {
       worker_ = &self.home->park(*worker_, deadline);
       os::happens_after(&self.wakeup);
     } else {

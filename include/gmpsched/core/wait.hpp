@@ -27,14 +27,13 @@ class pending_wait {
 
   [[gnu::always_inline]] outcome park(os::nanos deadline = os::never) noexcept {
     os::nanos limit = os::never;
-    if (node_ != nullptr) {
-      if (node_->attached()) {
-        os::platform::fence();  // pairs with the one between setting the flag and claiming
+    if (node_ != nullptr && (node_->attached() || node_->cancelled())) {
+      os::platform::fence();  // pairs with the one between setting the flag and claiming
+      if (!has_fired(node_, call_.on_worker())) [[likely]] {
+        limit = node_->deadline();
+      } else if (self_.record.claim(outcome::cancelled)) {
+        return outcome::cancelled;
       }
-      if (has_fired(node_, call_.on_worker())) [[unlikely]] {
-        return withdraw(outcome::cancelled);
-      }
-      limit = node_->deadline();
     }
     call_.park(self_, std::min(deadline, limit));
     const outcome result = self_.record.result();
@@ -42,7 +41,7 @@ class pending_wait {
   }
 
   // Ends the wait with `result`, unless another has won already: then it waits for that one.
-  [[gnu::noinline]] outcome withdraw(outcome result) noexcept {
+  outcome withdraw(outcome result) noexcept {
     if (!self_.record.claim(result)) {
       call_.park(self_, os::never);
     }

@@ -88,7 +88,7 @@ class channel final : public channel_base {
       finish_in(place, call, [&] { place.take(out); });
       return status::done;
     }
-    if constexpr (std::is_same_v<T, clock::time_point>) {
+    if constexpr (may_tick) {
       if (const os::nanos tick = take_tick(call); tick != os::never) {
         finish(call, [&] { out.emplace(clock::duration(tick)); });
         return status::done;
@@ -131,7 +131,7 @@ class channel final : public channel_base {
       lock_for(Way, call);
       result = attempt_locked<Way>(call, data);
       if (result == status::would_wait) {
-        result = wait(call, Way, data, since);
+        result = wait<may_tick>(call, Way, data, since);
       }
     }
     return result;
@@ -140,6 +140,7 @@ class channel final : public channel_base {
  private:
   using channel_base::channel_base;
 
+  static constexpr bool may_tick = std::is_same_v<T, clock::time_point>;
   static constexpr bool shares_one_slot = std::is_same_v<T, nothing>;
   static constexpr bool over_aligned = alignof(slot<T>) > __STDCPP_DEFAULT_NEW_ALIGNMENT__;
   static constexpr std::align_val_t alignment{alignof(slot<T>)};

@@ -53,13 +53,12 @@ class channel_base {
   }
 
   // For a waiter that this channel did not signal.
-  [[gnu::noinline]] void leave(const core::library_call& call, direction way,
-                               channel_waiter& entry) noexcept {
+  [[gnu::noinline]] void leave(core::worker* self, direction way, channel_waiter& entry) noexcept {
     std::unique_lock lock(lock_);
     waiters(way).remove(entry);
     const core::wake_list woken = ticks_.pass_on(receivers_);
     lock.unlock();
-    call.wake(woken);
+    core::wake(woken, self);
   }
 
   void close() noexcept {
@@ -101,18 +100,24 @@ class channel_base {
   ~channel_base() = default;
 
   // Called with the lock held, and returns with it released. `would_wait` means: try again.
+  template <bool MayTick>
   status wait(core::library_call& call, direction way, void* value, os::nanos& since) noexcept {
     const char* const reason = way == direction::send ? "chan send" : "chan receive";
     core::pending_wait pending(call, reason, core::cancellable::yes);
     channel_waiter entry;
     entry.data = value;
-    const os::nanos until = join(call, way, entry, pending, since);
+    os::nanos until = os::never;
+    if constexpr (MayTick) {
+      until = join(call, way, entry, pending, since);
+    } else {
+      waiters(way).push_back(entry, pending);
+    }
     lock_.unlock();
     const core::outcome result = pending.park(until);
     if (core::is_signalled(result)) [[likely]] {
       return entry.refused ? status::closed : status::done;
     }
-    leave(call, way, entry);
+    leave(call.on_worker(), way, entry);
     return result == core::outcome::cancelled ? status::cancelled : status::would_wait;
   }
 

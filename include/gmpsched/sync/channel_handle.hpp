@@ -45,10 +45,13 @@ T convert_for_send(Value&& value) {
 }
 
 inline void throw_if_failed(status result, direction way) {
-  if (result == status::cancelled) [[unlikely]] {
+  if (result == status::done) [[likely]] {
+    return;
+  }
+  if (result == status::cancelled) {
     core::fail<cancelled>();
   }
-  if (result == status::closed && way == direction::send) [[unlikely]] {
+  if (result == status::closed && way == direction::send) {
     core::fail<closed_channel>();
   }
 }

@@ -135,7 +135,7 @@ class chooser {
     const std::size_t winner = core::is_signalled(result) ? core::case_index(result) : none;
     for (std::size_t i = 0; i < joined; ++i) {
       if (const operation& op = operations_[i]; op.channel != nullptr && i != winner) {
-        op.channel->leave(call_, op.way, scratch_[i].entry);
+        op.channel->leave(call_.on_worker(), op.way, scratch_[i].entry);
       }
     }
     if (winner != none) {
