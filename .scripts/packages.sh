@@ -34,6 +34,8 @@ packages_for_tests() {
   packages_for_tls
   need python3 has_command python3
   need pkg-config has_command pkg-config
+  need cmake has_command cmake
+  need git has_command git
   need catch2 has_library catch2
   need nlohmann-json3-dev has_library nlohmann_json
   need gdb has_command gdb

@@ -141,8 +141,11 @@ foreach procs : ['1', '8']
 endforeach
 
 subdir('compile')
+subdir('docs') # uses the compiler's command from compile
+subdir('faults')
 subdir('matrix')
 subdir('observe')
+subdir('packaging')
 subdir('programs')
 subdir('unit')
 subdir('simulation')
