@@ -35,21 +35,25 @@ class stuck_log {
   std::vector<gmp::stuck_call> calls_;
 };
 
+void block_on(thread_latch& latch, bool declared) {
+  if (declared) {
+    gmp::blocking([&] { latch.wait(); });
+  } else {
+    latch.wait();
+  }
+}
+
 void expect_one_report(std::size_t procs, bool declared) {
   stuck_log log;
   thread_latch unblock(1);
   std::atomic<std::uint64_t> id = 0;
   const auto body = [&] {
     id = gmp::id();
-    if (declared) {
-      gmp::blocking([&] { unblock.wait(); });
-    } else {
-      unblock.wait();
-    }
+    block_on(unblock, declared);
   };
   const auto scheduler = make_scheduler(log.options(procs));
   const auto start = steady::now();
-  scheduler->run([&] { gmp::go({.name = "stuck"}, body); });
+  scheduler->go([&] { gmp::go({.name = "stuck"}, body); });
   const int line = __LINE__ - 1;
   EXPECT(log.comes_to_have(1, "stuck"));
   std::this_thread::sleep_for(4 * threshold);
@@ -103,29 +107,36 @@ TEST_CASE("waiting and computing are not stuck calls", "[suite]") {
   });
 }
 
-TEST_CASE("at the limit blocking throws, until a stuck call returns", "[suite]") {
-  for_each_procs([](std::size_t procs) {
-    stuck_log log;
-    thread_latch first(1);
-    thread_latch second(1);
-    make_scheduler(log.options(procs, 2))->run([&] {
-      int calls = 0;
-      const auto refused = [&] {
-        return throws<gmp::overloaded>([&] { gmp::blocking([&] { ++calls; }); });
-      };
-      gmp::scope scope;
-      scope.go({.name = "declared"}, [&] { gmp::blocking([&] { first.wait(); }); });
-      EXPECT(log.comes_to_have(1, "declared"));
-      EXPECT(!refused());
-      scope.go({.name = "undeclared"}, [&] { second.wait(); });
-      EXPECT(log.comes_to_have(1, "undeclared"));
-      EXPECT(refused());
-      EXPECT_EQ(calls, 1);
-      first.count_down();
-      EXPECT(eventually([&] { return !refused(); }));
-      second.count_down();
-    });
+void expect_limit_of_two(std::size_t procs, bool second_declared) {
+  stuck_log log;
+  thread_latch first(1);
+  thread_latch second(1);
+  make_scheduler(log.options(procs, 2))->run([&] {
+    int calls = 0;
+    const auto refused = [&] {
+      return throws<gmp::overloaded>([&] { gmp::blocking([&] { ++calls; }); });
+    };
+    gmp::scope scope;
+    scope.go({.name = "first"}, [&] { block_on(first, true); });
+    EXPECT(log.comes_to_have(1, "first"));
+    EXPECT(!refused());
+    scope.go({.name = "second"}, [&] { block_on(second, second_declared); });
+    EXPECT(log.comes_to_have(1, "second"));
+    EXPECT(refused());
+    EXPECT_EQ(calls, 1);
+    first.count_down();
+    EXPECT(eventually([&] { return !refused(); }));
+    second.count_down();
   });
+}
+
+TEST_CASE("at the limit blocking throws, until a stuck call returns", "[suite]") {
+  for_each_procs([](std::size_t procs) { expect_limit_of_two(procs, true); });
+}
+
+// Without preemption an undeclared call keeps its P, and whatever is queued there.
+TEST_CASE("an undeclared call counts towards the limit", "[suite][preemption]") {
+  for_each_procs([](std::size_t procs) { expect_limit_of_two(procs, false); });
 }
 
 TEST_CASE("the watchdog's callback may use the scheduler", "[defaults]") {
