@@ -31,8 +31,8 @@ class mapped_array {
     if (count <= size()) {
       return true;
     }
-    const std::size_t new_size = std::max(2 * count, page_size() / sizeof(T));
-    auto* const memory = reinterpret_cast<T*>(map_slab(new_size * sizeof(T)));
+    const std::size_t new_size = std::max(2 * count, page_size() / item_size);
+    auto* const memory = reinterpret_cast<T*>(map_slab(new_size * item_size));
     if (memory == nullptr) {
       return false;
     }
@@ -42,9 +42,12 @@ class mapped_array {
   }
 
  private:
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers
+  static constexpr std::size_t item_size = sizeof(T);
+
   static void release(std::span<T> items) noexcept {
     if (!items.empty()) {
-      unmap(items.data(), items.size_bytes());
+      unmap(static_cast<void*>(items.data()), items.size_bytes());
     }
   }
 

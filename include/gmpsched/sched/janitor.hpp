@@ -101,15 +101,24 @@ class janitor {
     return ending_.empty() ? os::never : platform::now() + retry_pause;
   }
 
-  // Why another thread is needed, if one is.
+  // Why another thread is needed, if one is. Up to one for each P they are for work, and beyond
+  // that they replace whichever kind of thread without a P is the more common.
   [[nodiscard]] std::optional<thread_cause> shortage(std::size_t spares) noexcept {
     const transaction<Config> t(s_);
+    const std::size_t threads = s_.threads.get();
     const std::size_t available = s_.starting + s_.idle_machines.size();
-    if (s_.orphans.size() + spares <= available || s_.threads.get() >= s_.settings.max_threads ||
+    if (s_.orphans.size() + spares <= available || threads >= s_.settings.max_threads ||
         s_.exiting.get()) {
       return std::nullopt;
     }
-    return s_.orphans.size() > available ? s_.orphans.back()->orphaned_by : thread_cause::spare;
+    const std::size_t with_processor = s_.procs.get() - s_.idle_procs.size() - s_.orphans.size();
+    const machine<Config>* const watchman = s_.watchman.get();
+    const std::size_t watching = watchman != nullptr && watchman->p == nullptr ? 1 : 0;
+    const std::size_t without = threads - available - with_processor - watching;
+    if (without == 0 || threads < s_.procs.get()) {
+      return s_.orphans.size() > available ? thread_cause::work : thread_cause::spare;
+    }
+    return 2 * s_.preempted.size() > without ? thread_cause::preemption : thread_cause::blocking;
   }
 
   // One for each P that waits, and then a spare. Returns when to try again.

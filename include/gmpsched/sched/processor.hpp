@@ -18,8 +18,6 @@ namespace gmpsched::sched {
 template <class Config>
 struct machine;
 
-enum class thread_cause : std::uint8_t { work, blocking, preemption, spare };
-
 // When a P last did each of the things that it does only now and then: see chores.hpp.
 struct chore_book {
   std::uint64_t turn = 0;
@@ -85,7 +83,6 @@ struct alignas(os::cache_line) processor : core::list_links<processor<Config>> {
   gauge<bool> on_loan;
   core::goroutine_chain set_aside;
   os::nanos orphaned_at = 0;
-  thread_cause orphaned_by = thread_cause::work;
 
   // Thieves read these.
   alignas(os::cache_line) gauge<std::uint64_t> turns;

@@ -79,7 +79,7 @@ bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure w
   if (sends_signals<Config> && !declared && why != seizure::freeze && harmless) {
     m.handle.interrupt();
   }
-  t.start(p, why == seizure::blocked ? thread_cause::blocking : thread_cause::preemption);
+  t.start(p);
   t.match_preempted();
   return true;
 }

@@ -35,6 +35,8 @@ enum class phase : std::uint8_t {
   frozen,    // nobody gets a P
 };
 
+enum class thread_cause : std::uint8_t { work, blocking, preemption, spare };
+
 enum class stall : std::uint8_t { none, deadlock, out_of_memory };
 
 // A thread in `run`. Its flags are under the scheduler's lock.

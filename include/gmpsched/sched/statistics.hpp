@@ -123,9 +123,9 @@ struct statistics {
     gauge("preempted_threads", preempted_threads, "Threads that wait for a P");
     counter("threads_made_for_work", threads_made_for_work, "Threads made for an idle P");
     counter("threads_made_for_blocking", threads_made_for_blocking,
-            "Threads made for the P of a blocked thread");
+            "Threads made because others were blocked");
     counter("threads_made_for_preemption", threads_made_for_preemption,
-            "Threads made for the P of a preempted thread");
+            "Threads made because others were preempted");
     counter("threads_made_as_spares", threads_made_as_spares, "Threads made ahead of need");
     gauge("global_queue", global_queue, "Goroutines in the global queue");
     gauge("local_queues", local_queues, "Goroutines in the queue of a P");

@@ -100,8 +100,7 @@ class transaction {
   }
 
   // Finds an M for a P that has none: an idle one, else a new one, else a preempted one.
-  [[gnu::noinline]] void start(processor<Config>& p,
-                               thread_cause cause = thread_cause::work) noexcept {
+  [[gnu::noinline]] void start(processor<Config>& p) noexcept {
     if (!s_.running()) {
       if (s_.current_phase.get() == phase::draining && !s_.preempted.empty()) {
         resume_preempted(p);
@@ -121,7 +120,6 @@ class transaction {
       set_searching(p, true);
       p.meter.set_busy(false);
       p.orphaned_at = platform::now();
-      p.orphaned_by = cause;
       s_.orphans.push_back(p);
       notify(s_.janitor_wakeup);
     }

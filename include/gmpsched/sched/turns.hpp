@@ -51,7 +51,7 @@ void step_back(state<Config>& s, machine<Config>& m) noexcept {
   transaction t(s);
   processor<Config>& p = t.unbind(m, activity::preempted);
   join_preempted(s, m);
-  t.start(p, thread_cause::preemption);
+  t.start(p);
   t.match_preempted();
 }
 
@@ -60,7 +60,7 @@ template <class Config>
 void step_aside(state<Config>& s, machine<Config>& m, bool for_ever) noexcept {
   transaction t(s);
   m.waits_for_ever = for_ever;
-  t.start(t.unbind(m, activity::parked), thread_cause::blocking);
+  t.start(t.unbind(m, activity::parked));
 }
 
 // For a pinned goroutine at a safepoint, which stays there while the world is stopped.
