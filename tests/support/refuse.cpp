@@ -4,6 +4,7 @@
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,9 +18,10 @@
 namespace test {
 namespace {
 
-// Older headers have neither. The system call has this number on every architecture.
+// Older headers have none of these. The system calls have these numbers on every architecture.
 constexpr std::uint32_t guard_install = 102;
 constexpr std::uint32_t process_madvise_call = 440;
+constexpr std::uint32_t epoll_pwait2_call = 441;
 
 sock_filter load(std::size_t offset) {
   return {
@@ -60,11 +62,15 @@ void refuse_membarrier() { refuse(SYS_membarrier, EPERM); }
 
 void refuse_cpu_timers() { refuse(SYS_timer_create, EPERM); }
 
+void refuse_epoll_pwait2() { refuse(epoll_pwait2_call, ENOSYS); }
+
 void refuse_guard_advice() {
   refuse(SYS_madvise, EINVAL, guard_install);
   refuse_process_madvise();
 }
 
 void refuse_process_madvise() { refuse(process_madvise_call, ENOSYS); }
+
+void refuse_guard_protection() { refuse(SYS_mprotect, ENOMEM, PROT_NONE); }
 
 }  // namespace test
