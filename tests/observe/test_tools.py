@@ -4,7 +4,6 @@ Usage: test_tools.py SUBJECT TEST_CLASS [TOOL]
 """
 
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -72,7 +71,7 @@ class GdbTest(unittest.TestCase):
         by_name = "python gdb.execute('goroutine %s {1}' % next(line.split()[0] for line in "
         by_name += "gdb.execute('info goroutines', to_string=True).splitlines() if '{0}' in line))"
         patterns = {
-            by_name.format("waiter", ""): r"(?s)\A#\d.*wait_for_order.*subject.cpp:.*serve_table",
+            by_name.format("waiter", ""): r"\A#\d.*wait_for_order.*subject.cpp:.*\n.*serve_table",
             by_name.format("waiter", "bt full"): r"(?s)marker = 4242.*marker = 1717",
             by_name.format("elsewhere", "bt"): r"(?s)wait_for_order.*serve_table",
             by_name.format("blocked", "bt"): "block_for_ever",
@@ -117,10 +116,9 @@ class Debugger(GdbTest):
 
 class KernelCore(GdbTest):
     def test_core_file(self) -> None:
-        _, most = resource.getrlimit(resource.RLIMIT_CORE)
-        resource.setrlimit(resource.RLIMIT_CORE, (most, most))
+        crash = ["sh", "-c", 'ulimit -c unlimited && exec "$0" trap', str(Path(SUBJECT).resolve())]
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([Path(SUBJECT).resolve(), "trap"], cwd=folder, timeout=280)
+            subprocess.run(crash, cwd=folder, timeout=280)
             [core] = Path(folder).iterdir()
             self.inspect(f"core-file {core}")
 

@@ -166,7 +166,7 @@ class Graft:
     """An unwinder which says that a suspended goroutine called the thread's newest frame.
 
     A core file's registers cannot be set, so this is the way to lend gdb the goroutine's.
-    It is also the frame filter that hides that newest frame.
+    It is also the frame filter that hides that newest frame, and the library's below the user's.
     """
 
     def __init__(self) -> None:
@@ -210,9 +210,11 @@ class Graft:
         return caller
 
     def filter(self, frames: Iterator[Any]) -> Iterator[Any]:
-        return dropwhile(
-            lambda frame: int(frame.inferior_frame().read_register("sp")) == self.host_sp, frames
-        )
+        return dropwhile(lambda frame: self.is_hidden(frame.inferior_frame()), frames)
+
+    def is_hidden(self, frame: gdb.Frame) -> bool:
+        in_library = (frame.name() or "").startswith("gmpsched::")
+        return in_library or int(frame.read_register("sp")) == self.host_sp
 
 
 class InfoGoroutines(gdb.Command):
