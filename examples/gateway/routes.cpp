@@ -1,6 +1,7 @@
 #include "routes.hpp"
 
 #include <memory>
+#include <sstream>
 #include <string>
 
 #include "exchange.hpp"
@@ -9,6 +10,14 @@
 namespace gateway {
 namespace {
 
+http_reply metrics_reply(const gmp::statistics& stats) {
+  std::ostringstream page;
+  gmp::write_prometheus(page, stats);
+  http_reply reply = text_reply(http::status::ok, page.str());
+  reply.set(http::field::content_type, "text/plain; version=0.0.4");
+  return reply;
+}
+
 void route(exchange& client, gmp::scheduler<>& scheduler, proxy& upstream) {
   const beast::string_view target = client.request().target();
   const beast::string_view path = target.substr(0, target.find('?'));
@@ -16,6 +25,8 @@ void route(exchange& client, gmp::scheduler<>& scheduler, proxy& upstream) {
     // Outside the limit, so that a busy gateway is not taken for a dead one.
     const std::string goroutines = std::to_string(scheduler.stats().goroutines);
     client.reply(text_reply(http::status::ok, "ok: " + goroutines + " goroutines\n"));
+  } else if (path == "/metrics") {
+    client.reply(metrics_reply(scheduler.stats()));
   } else if (path.starts_with('/') && client.request().method() != http::verb::connect &&
              client.request().method() != http::verb::trace) {
     upstream.forward(client);

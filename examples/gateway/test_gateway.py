@@ -204,6 +204,17 @@ class Forwarding(GatewayTest):
 
 
 class Limits(GatewayTest):
+    def test_metrics_are_served_at_the_limit(self) -> None:
+        self.start(limit=1)
+        held = self.client(get("/held"))
+        upstream = self.forwarded("/held")
+        reply = begin_reply(self.client(get("/metrics")))
+        self.assertEqual(reply.status, 200)
+        self.assertEqual(reply.getheader("Content-Type"), "text/plain; version=0.0.4")
+        self.assertRegex(reply.read(), rb"\ngmpsched_goroutines [1-9]\d*\n")
+        upstream.sendall(OK_AND_CLOSE)
+        self.assertEqual(read_reply(held), (200, b"ok"))
+
     def test_request_over_the_limit_is_refused(self) -> None:
         self.start(limit=2, queue_timeout=50)
         held = [(self.client(get("/held")), self.forwarded("/held")) for _ in range(2)]
