@@ -2,6 +2,7 @@
 examples = {
   'channels': [],
   'custom_steal': [],
+  'diagnoses': [],
   'hello': [],
   'million': ['20000'],
   'preemption': [],
