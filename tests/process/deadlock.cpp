@@ -56,7 +56,7 @@ TEST_CASE("a scheduler whose deadlock unwound can run again", "[suite]") {
   });
 }
 
-TEST_CASE("a deadlock is found without being asked for", "[process]") {
+TEST_CASE("a deadlock is found without being asked for", "[process][native]") {
   check_in_child([] {
     for (const std::size_t procs : {1U, 8U}) {
       const auto found_after = [&](const action& prelude) {
@@ -83,7 +83,7 @@ TEST_CASE("a deadlock is found without being asked for", "[process]") {
   });
 }
 
-TEST_CASE("a deadlock on mutexes abandons those that cannot unwind", "[process]") {
+TEST_CASE("a deadlock on mutexes abandons those that cannot unwind", "[process][native]") {
   check_in_child([] {
     const auto scheduler = make_scheduler({.procs = 2, .shutdown_grace = 100ms});
     const std::string what = deadlock_in(*scheduler, [] {

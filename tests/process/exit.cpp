@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -126,15 +127,16 @@ TEST_CASE("stragglers are named, and get no other turn", "[process]") {
 
 TEST_CASE("a clean shutdown says nothing, and leaves no thread or descriptor", "[process]") {
   const child_result child = run_in_child([] {
+    // ThreadSanitizer and qemu-user each have a thread of their own.
+    const long threads = std::max(process_status("Threads:"), sanitized ? 2L : 1L);
     // Whatever lasts as long as the process exists after this.
     use_a_scheduler();
     const long descriptors = open_descriptors();
     for (int round = 0; round < 10; ++round) {
       use_a_scheduler();
     }
-    // The kernel wakes a joiner a moment before it forgets the thread. ThreadSanitizer has one of
-    // its own.
-    EXPECT(eventually([] { return process_status("Threads:") <= (sanitized ? 2 : 1); }));
+    // The kernel wakes a joiner a moment before it forgets the thread.
+    EXPECT(eventually([&] { return process_status("Threads:") <= threads; }));
     EXPECT_EQ(open_descriptors(), descriptors);
   });
   check_passed(child);

@@ -49,42 +49,42 @@ void expect_everything_works() {
   stress({.seed = 1, .length = 500ms, .procs = 3});
 }
 
-TEST_CASE("the scheduler works without membarrier", "[process]") {
+TEST_CASE("the scheduler works without membarrier", "[process][native]") {
   check_in_child([] {
     refuse_membarrier();
     expect_everything_works();
   });
 }
 
-TEST_CASE("the scheduler works without CPU timers", "[process]") {
+TEST_CASE("the scheduler works without CPU timers", "[process][native]") {
   check_in_child([] {
     refuse_cpu_timers();
     expect_everything_works();
   });
 }
 
-TEST_CASE("the scheduler works without MADV_GUARD_INSTALL", "[process]") {
+TEST_CASE("the scheduler works without MADV_GUARD_INSTALL", "[process][native]") {
   check_in_child([] {
     refuse_guard_advice();
     expect_everything_works();
   });
 }
 
-TEST_CASE("the scheduler works without process_madvise", "[process]") {
+TEST_CASE("the scheduler works without process_madvise", "[process][native]") {
   check_in_child([] {
     refuse_process_madvise();
     expect_everything_works();
   });
 }
 
-TEST_CASE("the scheduler works without epoll_pwait2", "[process]") {
+TEST_CASE("the scheduler works without epoll_pwait2", "[process][native]") {
   check_in_child([] {
     refuse_epoll_pwait2();
     expect_everything_works();
   });
 }
 
-TEST_CASE("the scheduler works with all of them refused", "[process]") {
+TEST_CASE("the scheduler works with all of them refused", "[process][native]") {
   check_in_child([] {
     refuse_membarrier();
     refuse_cpu_timers();
@@ -94,7 +94,7 @@ TEST_CASE("the scheduler works with all of them refused", "[process]") {
   });
 }
 
-TEST_CASE("with no way to make a guard, no goroutine runs and run throws", "[process]") {
+TEST_CASE("with no way to make a guard, no goroutine runs and run throws", "[process][native]") {
   const child_result child = run_in_child([] {
     refuse_guard_advice();
     refuse_guard_protection();

@@ -63,7 +63,8 @@ TEST_CASE("a frame larger than the stack dies at the guard", "[process]") {
   check_overflowed(run_in_child([] { run_among_neighbours(40, enter_huge_frame); }));
 }
 
-TEST_CASE("with mprotect guards, a stack that was parked long ago still has one", "[process]") {
+TEST_CASE("with mprotect guards, a stack that was parked long ago still has one",
+          "[process][native]") {
   check_overflowed(run_in_child([] {
     refuse_guard_advice();
     // More than the kernel allows mappings for.
@@ -71,7 +72,7 @@ TEST_CASE("with mprotect guards, a stack that was parked long ago still has one"
   }));
 }
 
-TEST_CASE("without process_madvise, stacks still have guards", "[process]") {
+TEST_CASE("without process_madvise, stacks still have guards", "[process][native]") {
   check_overflowed(run_in_child([] {
     refuse_process_madvise();
     run_among_neighbours(400, enter_huge_frame);

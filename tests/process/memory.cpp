@@ -34,7 +34,7 @@ void park_all(int count, const action& before, const action& meanwhile) {
   EXPECT_EQ(resumed.load(), count);
 }
 
-TEST_CASE("200000 goroutines park with only mprotect for guards", "[process]") {
+TEST_CASE("200000 goroutines park with only mprotect for guards", "[process][native]") {
   check_in_child([] {
     refuse_guard_advice();
     make_scheduler({.procs = 2})->run([] { park_all(scaled(200'000), [] {}, [] {}); });
@@ -81,7 +81,8 @@ void limit_address_space(rlim_t spare_bytes) {
   EXPECT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
 }
 
-TEST_CASE("when no stack can be had and nothing can run, run throws bad_alloc", "[process]") {
+TEST_CASE("when no stack can be had and nothing can run, run throws bad_alloc",
+          "[process][native]") {
   const child_result child = run_in_child([] {
     const auto scheduler = make_scheduler({.procs = 2, .stack_size = 4U << 20U});
     limit_address_space(1U << 30U);
@@ -104,7 +105,7 @@ TEST_CASE("when no stack can be had and nothing can run, run throws bad_alloc", 
   CHECK(contains(child.output, "stack"));
 }
 
-TEST_CASE("a goroutine that can get no stack waits for another to end", "[process]") {
+TEST_CASE("a goroutine that can get no stack waits for another to end", "[process][native]") {
   check_in_child([] {
     const auto scheduler = make_scheduler({.procs = 2, .stack_size = 4U << 20U});
     limit_address_space(1U << 30U);

@@ -45,7 +45,7 @@ std::size_t add_child(child_body body) noexcept {
 
 child_result start_child(std::size_t index, const std::vector<std::string>& launcher) {
   const settings& now = current_settings();
-  std::vector<std::string> words = launcher;
+  std::vector<std::string> words = launcher.empty() ? emulator() : launcher;
   words.insert(words.end(), {now.program, std::string(child_flag), std::to_string(index),
                              chosen_combination().name(), std::to_string(now.time_limit)});
   std::vector<char*> arguments;

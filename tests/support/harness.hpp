@@ -8,6 +8,7 @@
 //   [no-preemption]  only with preempt::none
 //   [stealing]       only where an idle P can get at a busy P's goroutines
 //   [defaults], [long], [process]  only under the defaults
+//   [native]         not under an emulator
 #pragma once
 
 #include "support/catch.hpp"

@@ -5,6 +5,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
+#include <sstream>
 
 namespace test {
 namespace {
@@ -44,6 +46,12 @@ settings& current_settings() {
   return instance;
 }
 
+std::vector<std::string> emulator() {
+  const char* const variable = std::getenv("MESON_EXE_WRAPPER");
+  std::istringstream words(variable != nullptr ? variable : "");
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
 bool prepare_run(std::vector<std::string>& filter) {
   if (!choose_combination(current_settings().policies)) {
     return false;
@@ -53,6 +61,13 @@ bool prepare_run(std::vector<std::string>& filter) {
     filter.emplace_back(policies.name() == DEFAULT_POLICIES ? "~[.]" : "[suite]");
   }
   exclude(filter, tags_to_exclude(policies));
+  if (!emulator().empty()) {
+    std::fputs(
+        "Leaving out the [native] tests: qemu-user has no seccomp, ignores RLIMIT_AS and gives no "
+        "count of threads.\n",
+        stderr);
+    exclude(filter, "~[native]");
+  }
   // A sanitizer's own report says more.
   if (!sanitized) {
     name_crashes();

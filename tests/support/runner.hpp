@@ -21,6 +21,9 @@ struct settings {
 
 settings& current_settings();
 
+// The command that this program runs under, which Meson passes in MESON_EXE_WRAPPER. Empty if none.
+std::vector<std::string> emulator();
+
 // Chooses the policies, and narrows the filter to the tests that apply to them.
 bool prepare_run(std::vector<std::string>& filter);
 
