@@ -172,9 +172,10 @@ void sockets(const gmp::options& settings) {
     std::array<char, 1> reply{};
     gmp::with_scope([&](gmp::scope& s) {
       s.go(watched([&] { listener.accept().write(std::string_view("x")); }));
-      require(gmp::net::dial(listener.address()).read(reply) == 1, "a reply arrives");
+      // A server that fails hangs up first, so the reply is judged once the scope has not thrown.
+      static_cast<void>(gmp::net::dial(listener.address()).read(reply));
     });
-    require(reply[0] == 'x', "the reply is what was sent");
+    require(reply[0] == 'x', "the reply arrives");
   });
 }
 
