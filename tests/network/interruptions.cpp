@@ -227,5 +227,25 @@ TEST_CASE("timeouts that race with data lose none of it", "[suite][net]") {
   });
 }
 
+TEST_CASE("a listener that another thread closes can be destroyed at once", "[suite][net]") {
+  run_on({.procs = 2}, [] {
+    for (int round = 0; round < scaled(200); ++round) {
+      auto listener = std::make_unique<net::listener>(net::listen(any_port));
+      const int fd = listener->native_handle();
+      const plain_thread closer([target = listener.get()] {
+        std::this_thread::sleep_for(200us);
+        target->close();
+      });
+      std::error_code error;
+      static_cast<void>(listener->accept(error));
+      EXPECT(error == std::errc::bad_file_descriptor);
+      listener.reset();
+      int listening = 0;
+      socklen_t size = sizeof listening;
+      EXPECT_EQ(getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size), -1);
+    }
+  });
+}
+
 }  // namespace
 }  // namespace test

@@ -226,5 +226,36 @@ TEST_CASE("goroutines that wait between two runs are no deadlock", "[process]") 
   });
 }
 
+TEST_CASE("a deadlock that comes while a thread is starting is still found", "[defaults]") {
+  check([] {
+    for (int round = 0; round < scaled(400); ++round) {
+      EXPECT(contains(deadlock_in(*make_scheduler(detecting(2)),
+                                  [] {
+                                    gmp::go([] {});
+                                    wait_for_ever();
+                                  }),
+                      "chan receive"));
+    }
+  });
+}
+
+TEST_CASE("the library's own threads are no deadlock even if detection is forced", "[process]") {
+  check_in_child([] {
+    gmp::run(detecting(1), [] {
+      const gmp::net::resolver slow([](const std::string&, std::error_code&) {
+        std::this_thread::sleep_for(a_while);
+        return std::vector<std::string>{"127.0.0.1"};
+      });
+      EXPECT_EQ(slow.resolve("service:80").size(), 1);
+      const gmp::signal_channel signals({SIGUSR1});
+      const plain_thread sender([] {
+        std::this_thread::sleep_for(a_while);
+        kill(getpid(), SIGUSR1);
+      });
+      EXPECT_EQ(signals.recv(), SIGUSR1);
+    });
+  });
+}
+
 }  // namespace
 }  // namespace test

@@ -62,6 +62,21 @@ class blocking_region {
   thread_pin pin_;
 };
 
+// Waits, outside the library and without changing thread, for another thread to finish a few steps.
+// If that one was preempted, it needs our P.
+template <class Predicate>
+[[gnu::noinline]] void await_other_thread(Predicate finished) noexcept {
+  const thread_pin stay;
+  const blocking_region blocking;
+  for (unsigned attempt = 0; !finished(); ++attempt) {
+    if (worker* const self = current_worker()) {
+      self->home->back_off(attempt);
+    } else {
+      os::platform::back_off(attempt);
+    }
+  }
+}
+
 // While it lives, the library takes the goroutine for a plain thread, which needs no P.
 class as_plain_thread {
  public:

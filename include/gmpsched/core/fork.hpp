@@ -3,16 +3,20 @@
 
 #include <atomic>
 
+#include "gmpsched/core/helper_thread.hpp"
 #include "gmpsched/core/runtime.hpp"
 #include "gmpsched/os/fork.hpp"
 
 namespace gmpsched::core {
 
 // The one thread of a forked child is a plain thread, whatever it was in the parent.
-inline void forget_worker() noexcept { set_current_worker(nullptr); }
+inline void forget_threads() noexcept {
+  set_current_worker(nullptr);
+  helper_threads = 0;
+}
 
 [[gnu::visibility("default")]] inline unsigned process_generation() noexcept {
-  return os::fork_generation<&forget_worker>();
+  return os::fork_generation<&forget_threads>();
 }
 
 // For an object that a child may go on using, although its locks and waiters are the parent's.

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "gmpsched/core/fork.hpp"
+#include "gmpsched/core/helper_thread.hpp"
 #include "gmpsched/sync/chan.hpp"
 #include "gmpsched/sync/mutex.hpp"
 
@@ -103,7 +104,7 @@ class lookup_pool : public std::enable_shared_from_this<lookup_pool> {
   std::error_code add_thread() {
     try {
       if (books_.threads < max_threads_) {
-        std::thread([pool = shared_from_this()] { pool->serve(); }).detach();
+        core::start_helper_thread([pool = shared_from_this()] { pool->serve(); }).detach();
         ++books_.threads;
       }
     } catch (const std::system_error& refusal) {

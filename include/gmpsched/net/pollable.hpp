@@ -83,11 +83,16 @@ class pollable final : core::poll_listener {
 
   void close() noexcept {
     leave_parent();
-    if (fd_.begin_close()) {
-      rouse(readable | writable, count_event);
+    if (!fd_.begin_close()) {
+      fd_.await_close();
+      return;
+    }
+    rouse(readable | writable, count_event);
+    {
       const os::descriptor closed_last = fd_.take();
       attachments_.detach_all();
     }
+    fd_.end_close();
   }
 
  private:

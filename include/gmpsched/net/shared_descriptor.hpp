@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "gmpsched/core/blocking.hpp"
 #include "gmpsched/os/descriptor.hpp"
 #include "gmpsched/os/platform.hpp"
 
@@ -46,7 +47,7 @@ class shared_descriptor {
     return (word_.load(std::memory_order_relaxed) & closing) == 0 ? number_ : -1;
   }
 
-  // Refuses new uses. The one caller that gets true must go on to take().
+  // Refuses new uses. The one caller that gets true must go on to take() and end_close().
   bool begin_close() noexcept {
     return (word_.fetch_or(closing, std::memory_order_relaxed) & closing) == 0;
   }
@@ -58,12 +59,28 @@ class shared_descriptor {
     return os::descriptor(number_);
   }
 
+  // The closer's last access: whoever it woke may destroy the descriptor's owner from then on.
+  void end_close() noexcept { word_.fetch_or(closed, std::memory_order_release); }
+
+  // For those to whom begin_close() said no.
+  void await_close() const noexcept {
+    const auto is_closed = [this] { return (word_.load(std::memory_order_acquire) & closed) != 0; };
+    if (!is_closed()) {
+      core::await_other_thread(is_closed);
+    }
+  }
+
   // In a forked child.
-  void forget_users() noexcept { word_.fetch_and(closing, std::memory_order_relaxed); }
+  void forget_users() noexcept {
+    if ((word_.fetch_and(closing, std::memory_order_relaxed) & closing) != 0) {
+      end_close();
+    }
+  }
 
  private:
   static constexpr unsigned closing = 1;
-  static constexpr unsigned one_user = 2;
+  static constexpr unsigned closed = 2;
+  static constexpr unsigned one_user = 4;
 
   const int number_;
   std::atomic<unsigned> word_{0};

@@ -96,6 +96,9 @@ bool do_chores(state<Config>& s, processor<Config>& p) noexcept {
     p.queue.sweep();
     p.end_loan();
   }
+  if (s.preempted.empty()) {
+    p.end_loan();  // the lender has found another P
+  }
   if (fair_turn) {
     book.next_fair_turn = turn + fairness_period;
     p.queue.end_streak(fairness_period);

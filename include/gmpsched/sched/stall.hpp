@@ -6,29 +6,35 @@
 #include <cstdint>
 #include <optional>
 
+#include "gmpsched/core/helper_thread.hpp"
 #include "gmpsched/sched/transaction.hpp"
 #include "gmpsched/sched/wake.hpp"
 
 namespace gmpsched::sched {
 
-// Whether nothing runs, and no timer, descriptor or blocking call will change that. Under the lock.
+// Whether a timer, descriptor or thread of the scheduler's is yet to run a goroutine. Under the
+// lock.
 template <class Config>
-bool is_quiet(const state<Config>& s, const transaction<Config>& /*held*/) noexcept {
-  if (!s.running() || !s.all_idle() || s.starting > 0 || s.earliest_timer() != os::never ||
-      s.visitors.load(std::memory_order_acquire) > 0 || survey(s) != backlog::none) {
-    return false;
-  }
+bool has_more_to_come(const state<Config>& s, const transaction<Config>& /*held*/) noexcept {
   std::int64_t external_waits = 0;
   for (const machine<Config>* m = s.machines.get(); m != nullptr; m = m->older) {
     const activity doing = m->doing.get();
     const bool waits_for_ever =
         doing == activity::parked && m->waits_for_ever && !m->wait_ended.get();
     if (doing != activity::idle && doing != activity::retired && !waits_for_ever) {
-      return false;
+      return true;
     }
     external_waits += m->external_waits.get();
   }
-  return external_waits == 0;
+  return external_waits != 0 || s.earliest_timer() != os::never;
+}
+
+// Whether nothing runs, nothing is on its way, and nothing more is to come.
+template <class Config>
+bool is_quiet(const state<Config>& s, const transaction<Config>& held) noexcept {
+  return s.running() && s.all_idle() && s.starting == 0 &&
+         s.visitors.load(std::memory_order_acquire) == 0 && survey(s) == backlog::none &&
+         !has_more_to_come(s, held);
 }
 
 template <class Config>
@@ -53,24 +59,31 @@ class stall_detector {
     inject(s, s.stackless.take(retry_batch));
   }
 
-  // Called when the scheduler has gone idle. Returns false if it is only other threads, which may
-  // yet end, that stand in the way of a verdict.
+  // Called when the scheduler has gone idle. Returns false if what stands in the way of a verdict
+  // could pass without waking sysmon, such as another thread, or one of ours that is starting.
   bool check_for_deadlock(state<Config>& s) noexcept {
     const std::optional<bool> forced = s.settings.detect_deadlock;
-    const std::optional<suspicion> before = forced != false ? suspect(s) : std::nullopt;
-    if (!before) {
-      return true;
+    std::optional<suspicion> before;
+    {
+      const transaction t(s);
+      if (forced == false || s.callers.empty() || has_more_to_come(s, t)) {
+        return true;
+      }
+      before = suspect(s, t);
     }
-    // Another thread could wake a goroutine and end at any time, so it is counted between two
+    // Another thread could wake a goroutine and end at any time, so they are counted between two
     // looks that find the scheduler unchanged.
-    if (!forced && Config::platform::threads_in_process() != before->own_threads) {
+    const bool helped = !Config::platform::is_virtual && core::helper_threads > 0;
+    if (!before || helped ||
+        (!forced && Config::platform::threads_in_process() != before->own_threads)) {
       return false;
     }
     const transaction t(s);
-    if (suspect(s, t) == before) {
+    const bool deadlocked = suspect(s, t) == before;
+    if (deadlocked) {
       tell_callers(s, stall::deadlock);
     }
-    return true;
+    return deadlocked;
   }
 
  private:
@@ -83,10 +96,6 @@ class stall_detector {
 
     bool operator==(const suspicion&) const = default;
   };
-
-  static std::optional<suspicion> suspect(state<Config>& s) noexcept {
-    return suspect(s, transaction(s));
-  }
 
   static std::optional<suspicion> suspect(state<Config>& s,
                                           const transaction<Config>& held) noexcept {

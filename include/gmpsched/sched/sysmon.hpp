@@ -78,8 +78,7 @@ class sysmon {
       }
       s_.sysmon_asleep = true;
     }
-    // Nothing tells us when another thread ends, so a verdict that hangs on one is tried again,
-    // ever more rarely.
+    // A verdict that had to be left open is tried again, ever more rarely.
     for (os::nanos pause = 10 * longest_pause;; pause = std::min(4 * pause, os::never / 8)) {
       const bool settled = stall_.check_for_deadlock(s_);
       if (s_.sysmon_wakeup.wait_until(settled ? os::never : platform::now() + pause)) {

@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "gmpsched/core/helper_thread.hpp"
 #include "gmpsched/os/signal.hpp"
 #include "gmpsched/os/signal_inbox.hpp"
 #include "gmpsched/sync/chan.hpp"
@@ -30,7 +31,8 @@ class signal_subscription {
     for (const int signal : signals) {
       hooks_.emplace_back(signal, &os::signal_inbox::deliver, os::signal_use::channel);
     }
-    courier_ = std::make_unique<std::thread>([this] { forward(); });
+    courier_ = std::make_unique<std::thread>();
+    *courier_ = core::start_helper_thread([this] { forward(); });
   }
 
   signal_subscription(const signal_subscription&) = delete;

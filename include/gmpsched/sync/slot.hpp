@@ -27,17 +27,8 @@ class busy_mark {
   void begin_move() noexcept { busy_.set(true); }
   void end_move() noexcept { busy_.set(false); }
 
-  // Outside the library. If the mover was preempted, it needs our P.
-  [[gnu::noinline]] void await_move() const noexcept {
-    const core::thread_pin stay;
-    const core::blocking_region blocking;
-    for (unsigned attempt = 0; busy(); ++attempt) {
-      if (core::worker* const self = core::current_worker()) {
-        self->home->back_off(attempt);
-      } else {
-        os::platform::back_off(attempt);
-      }
-    }
+  void await_move() const noexcept {
+    core::await_other_thread([this] { return !busy(); });
   }
 
  private:
