@@ -39,6 +39,7 @@ packages_for_tests() {
   need catch2 has_library catch2
   need nlohmann-json3-dev has_library nlohmann_json
   need gdb has_command gdb
+  need relacy-dev has_header relacy/relacy.hpp
 }
 
 # Without it the replay page's test is left out, which spares tests/run a large download.
@@ -56,6 +57,12 @@ packages_for_benchmarks() {
 packages_for_study() {
   packages_for_building
   need python3-matplotlib python_with matplotlib
+}
+
+packages_for_peers() {
+  packages_for_benchmarks
+  need libboost-fiber-dev has_boost_library fiber
+  need libtbb-dev has_library tbb
 }
 
 packages_for_lint() {
@@ -97,6 +104,10 @@ python_with() {
     fi
   done
   return 1
+}
+
+has_boost_library() {
+  echo 'int main() {}' | ${CXX:-c++} -x c++ - -o /dev/null "-lboost_$1"
 }
 
 # need PACKAGE PROBE...: adds PACKAGE to the caller's `missing` list unless PROBE succeeds.

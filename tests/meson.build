@@ -56,6 +56,7 @@ test_sources = files(
   'behaviour/channels.cpp',
   'behaviour/dumps.cpp',
   'behaviour/goroutines.cpp',
+  'behaviour/joins.cpp',
   'behaviour/lifecycle.cpp',
   'behaviour/locks.cpp',
   'behaviour/plain_threads.cpp',
@@ -66,10 +67,12 @@ test_sources = files(
   'behaviour/scopes.cpp',
   'behaviour/select.cpp',
   'behaviour/statistics.cpp',
+  'behaviour/shared_channels.cpp',
   'behaviour/stop_the_world.cpp',
   'behaviour/stress.cpp',
   'behaviour/stuck_calls.cpp',
   'behaviour/synchronisation.cpp',
+  'behaviour/thread_cap.cpp',
   'behaviour/thread_state.cpp',
   'behaviour/timeouts.cpp',
   'behaviour/timers.cpp',
@@ -143,6 +146,7 @@ endforeach
 subdir('compile')
 subdir('docs') # uses the compiler's command from compile
 subdir('faults')
+subdir('interleavings')
 subdir('matrix')
 subdir('observe')
 subdir('packaging')
