@@ -7,6 +7,7 @@
 #include <map>
 #include <ostream>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -65,8 +66,9 @@ class trace_json_writer {
         all.push_back({.event = &event, .p = p});
       }
     }
-    std::stable_sort(all.begin(), all.end(), [](const placed_event& a, const placed_event& b) {
-      return a.event->time < b.event->time;
+    // Ties keep their order. Clang warns about libstdc++ 12's stable_sort.
+    std::sort(all.begin(), all.end(), [](const placed_event& a, const placed_event& b) {
+      return std::tie(a.event->time, a.p, a.event) < std::tie(b.event->time, b.p, b.event);
     });
     return all;
   }
