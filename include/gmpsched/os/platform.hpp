@@ -51,6 +51,9 @@ struct platform {
     static std::atomic<int> stand_in;  // ThreadSanitizer has no fences
     const unobserved hidden;
     stand_in.fetch_add(1);
+#elif defined(__x86_64__) && defined(__clang__)
+    // What GCC emits. Clang's own choice, mfence, takes several times as long.
+    asm volatile("lock orq $0, (%%rsp)" ::: "cc", "memory");
 #else
     std::atomic_thread_fence(std::memory_order_seq_cst);
 #endif
