@@ -48,6 +48,7 @@ struct stack {
   bool guarded = false;         // these three are for a floating guard, under its lock
   std::uint16_t runners = 0;
   stack* next_guarded = nullptr;
+  std::uint32_t valgrind_id = 0;
   [[no_unique_address]] os::fiber fiber;
 
   [[nodiscard]] os::memory_range guard() const noexcept { return {base, guard_size}; }

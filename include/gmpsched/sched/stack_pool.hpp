@@ -13,6 +13,7 @@
 #include "gmpsched/core/spin_lock.hpp"
 #include "gmpsched/core/stack.hpp"
 #include "gmpsched/os/guard.hpp"
+#include "gmpsched/os/valgrind.hpp"
 #include "gmpsched/sched/arena.hpp"
 #include "gmpsched/sched/stack_guards.hpp"
 
@@ -33,6 +34,7 @@ class stack_pool {
   ~stack_pool() {
     std::span<std::byte> run;
     descriptors_.for_each([&](const core::stack& stack) {
+      os::valgrind::deregister_stack(stack.valgrind_id);
       if (stack.base != run.data() + run.size()) {
         release(std::exchange(run, {stack.base, 0}));
       }
@@ -156,6 +158,7 @@ class stack_pool {
       stack.guard_size = static_cast<std::uint32_t>(guard);
       stack.stagger = static_cast<std::uint16_t>((serial + i) % staggers * os::cache_line);
       stack.stack_class = stack_class;
+      stack.valgrind_id = os::valgrind::register_stack(stack.bottom(), stack.top());
       top_pages[i] = {stack.base + size - page, page};
       made.push_back(stack);
     }

@@ -14,6 +14,7 @@
 
 #include "gmpsched/os/linux/syscall.hpp"
 #include "gmpsched/os/memory.hpp"
+#include "gmpsched/os/valgrind.hpp"
 
 namespace gmpsched::os {
 
@@ -26,6 +27,9 @@ inline constexpr int pidfd_self = -10000;
 inline constexpr long process_madvise_number = 440;
 
 inline bool advise_together(std::span<const memory_range> ranges, int advice) noexcept {
+  if (valgrind::is_running()) {
+    return false;  // it warns at each use of a call that it does not know
+  }
   std::size_t total = 0;
   for (const memory_range& range : ranges) {
     total += range.iov_len;

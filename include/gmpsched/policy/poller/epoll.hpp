@@ -17,6 +17,7 @@
 
 #include "gmpsched/os/doorbell.hpp"
 #include "gmpsched/os/linux/syscall.hpp"
+#include "gmpsched/os/valgrind.hpp"
 #include "gmpsched/policy/poller/concept.hpp"
 
 namespace gmpsched::poller {
@@ -100,7 +101,7 @@ class epoll {
 
   os::descriptor epoll_{::epoll_create1(EPOLL_CLOEXEC), "gmpsched: epoll_create1"};
   os::doorbell doorbell_;
-  bool has_pwait2_ = true;
+  bool has_pwait2_ = !os::valgrind::is_running();  // it warns of calls that it does not know
   std::array<epoll_event, batch> ready_{};
 };
 
