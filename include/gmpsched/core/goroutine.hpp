@@ -42,8 +42,9 @@ struct alignas(os::cache_line) goroutine {
 
   // A plain thread may wake it while start_trace marks it, hence the atomic.
   void mark(std::uint8_t with) noexcept {
-    if ((marks.load(std::memory_order_relaxed) & with) == 0) {
-      marks.fetch_or(with, std::memory_order_relaxed);
+    const std::atomic_ref<std::uint8_t> shared(marks);
+    if ((shared.load(std::memory_order_relaxed) & with) == 0) {
+      shared.fetch_or(with, std::memory_order_relaxed);
     }
   }
 
@@ -59,7 +60,7 @@ struct alignas(os::cache_line) goroutine {
   std::uint8_t stack_class = 0;
   bool via_g0 = false;  // its stack needs work at each switch, which only g0 can do
   bool aged = false;    // it was already in its queue at the last sweep
-  std::atomic<std::uint8_t> marks{0};
+  std::uint8_t marks = 0;
   std::uint32_t runnable_since = 0;  // if `sampled`
   std::int64_t hint = 0;
   std::source_location site;

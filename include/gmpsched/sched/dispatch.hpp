@@ -19,14 +19,15 @@ template <class Config>
 [[noreturn]] void stack_main(void* first_machine) noexcept;
 
 template <class Config>
-void begin_turn(machine<Config>& m, core::actor& self) noexcept {
+void begin_turn(machine<Config>& m, core::actor& self, core::goroutine& g) noexcept {
   os::resume_observing();
   os::happens_after(&m);
   os::stop_observing();
+  processor<Config>& p = *m.p;
   m.running = &self;
   m.turns.add(1);
-  m.p->turns.add(1);
-  m.p->meter.began_turn(*self.g);
+  p.turns.add(1);
+  p.meter.began_turn(g);
   Config::platform::charge(os::cost::context_switch);
 }
 
@@ -61,8 +62,8 @@ template <class Config>
 machine<Config>& suspend(machine<Config>& m, core::goroutine* next) noexcept {
   core::actor& self = *m.running;
   core::goroutine& g = *self.g;
-  if (next == &g) {
-    begin_turn(m, self);
+  if (next != nullptr && next == &g) {
+    begin_turn(m, self, g);
     return m;
   }
   const os::saved_thread_state saved = m.thread.save();
@@ -82,7 +83,7 @@ machine<Config>& suspend(machine<Config>& m, core::goroutine* next) noexcept {
   self.own_stack->fiber.arrive(&resumed.g0_fiber);
   g.context.store(nullptr, std::memory_order_relaxed);
   resumed.thread.restore(saved);
-  begin_turn(resumed, self);
+  begin_turn(resumed, self, g);
   return resumed;
 }
 
@@ -101,7 +102,7 @@ machine<Config>& run_to_end(state<Config>& s, machine<Config>& first, core::goro
     self.root.cancel(nobody);
   }
   first.thread.reset();
-  begin_turn(first, self);
+  begin_turn(first, self, g);
   first.lease.leave();
 
   os::resume_observing();

@@ -63,7 +63,8 @@ class engine : public state<Config> {
     for_each_thread([](auto& thread) { thread.detach(); });
   }
 
-  core::worker& attend(core::worker& self, core::mobility call) noexcept override {
+  [[gnu::noinline]] core::worker& attend(core::worker& self,
+                                         core::mobility call) noexcept override {
     const switch_point hidden(*this);
     return sched::attend(*this, own(self), call);
   }

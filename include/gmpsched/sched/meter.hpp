@@ -18,7 +18,7 @@
 namespace gmpsched::sched {
 
 // A prime, so that it does not fall in step with a program's own patterns.
-inline constexpr unsigned sample_period = 251;
+inline constexpr unsigned sample_period = 509;
 
 // A G has 32 bits for the time. At this resolution they hold a wait of 274 seconds.
 inline constexpr os::nanos sample_unit = 64;
@@ -43,7 +43,7 @@ class meter {
   }
 
   void began_turn(core::goroutine& g) noexcept {
-    if (g.marks.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+    if (g.marks != 0) [[unlikely]] {
       observe_turn(g);
     }
   }
@@ -117,13 +117,13 @@ class meter {
   }
 
   [[gnu::noinline]] void observe_turn(core::goroutine& g) noexcept {
-    if ((g.marks.load(std::memory_order_relaxed) & core::goroutine::sampled) != 0) {
+    if ((g.marks & core::goroutine::sampled) != 0) {
       const auto now = static_cast<std::uint32_t>(Platform::now() / sample_unit);
       const os::nanos wait = sample_unit * (now - g.runnable_since);
       waits_[histogram::bucket_of(std::chrono::nanoseconds(wait))].add(1);
       wait_sum_.add(wait);
     }
-    g.marks.store(trace.on() ? core::goroutine::traced : 0, std::memory_order_relaxed);
+    g.marks = trace.on() ? core::goroutine::traced : 0;
     trace_end();
     trace.record_run(g);
   }

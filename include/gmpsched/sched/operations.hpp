@@ -131,10 +131,11 @@ template <class Config>
 machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
   processor<Config>& p = *m.p;
   core::actor& self = *m.running;
+  core::goroutine& g = *self.g;
   const bool refills = p.queue.size() == 0;
   if (refills) {
     if (s.global.empty() && s.preempted.empty() && !p.chores_due()) {
-      begin_turn(m, self);  // nobody to give way to
+      begin_turn(m, self, g);  // nobody to give way to
       return m;
     }
     p.queue.refill(p.queue.batch > 0 ? 1 : 0);
@@ -143,10 +144,10 @@ machine<Config>& yield(state<Config>& s, machine<Config>& m) noexcept {
     yield_pinned(s, m);
     return m;
   }
-  p.meter.made_runnable(*self.g, trace_kind::yield);
+  p.meter.made_runnable(g, trace_kind::yield);
   // The goroutine is queued while still on its stack: see `goroutine::context`.
-  const surplus pushed = p.queue.push_last(*self.g);
-  core::goroutine* const next = next_in_line(p, *self.g);
+  const surplus pushed = p.queue.push_last(g);
+  core::goroutine* const next = next_in_line(p, g);
   // One goroutine in and then one out is no news to the other Ps.
   if (next != nullptr && (refills || pushed == surplus::global)) {
     offer(s, pushed);
