@@ -94,9 +94,10 @@ TEST_CASE("preempted loops that use the C++ run time get exact results", "[suite
     std::atomic<long> atomic_count = 0;
     make_scheduler({.procs = procs, .time_slice = 1ms})->run([&] {
       take_turns(12, [&](int me) {
-        static thread_local int owner = -1;
+        // Atomic, because to ThreadSanitizer the goroutines that share a thread are threads too.
+        static thread_local std::atomic<int> owner = -1;
         const auto home = current_thread();
-        owner = me;
+        owner.store(me, std::memory_order_relaxed);
 
         std::map<int, std::string> texts;
         for (int i = 0; i < 20; ++i) {
@@ -116,7 +117,7 @@ TEST_CASE("preempted loops that use the C++ run time get exact results", "[suite
         spin_for(5us);
 
         EXPECT_EQ(errno, me);
-        EXPECT_EQ(owner, me);
+        EXPECT_EQ(owner.load(std::memory_order_relaxed), me);
         EXPECT(current_thread() == home);
       });
     });

@@ -212,11 +212,12 @@ void expect_idle_for(any_scheduler& scheduler, std::chrono::milliseconds window)
   waiters.wait();
 }
 
-TEST_CASE("waiting goroutines use no CPU", "[suite]") {
+// ThreadSanitizer has a thread of its own, which wakes every 100 ms.
+TEST_CASE("waiting goroutines use no CPU", "[suite][no-tsan]") {
   with_scheduler({.procs = 4}, [](any_scheduler& scheduler) { expect_idle_for(scheduler, 100ms); });
 }
 
-TEST_CASE("an idle scheduler makes no periodic wake-ups", "[long]") {
+TEST_CASE("an idle scheduler makes no periodic wake-ups", "[long][no-tsan]") {
   with_scheduler({.procs = 4},
                  [](any_scheduler& scheduler) { expect_idle_for(scheduler, 2500ms); });
 }

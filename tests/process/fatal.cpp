@@ -12,7 +12,8 @@ namespace test {
 namespace {
 
 [[gnu::noinline]] int recurse(int depth) {
-  std::array<volatile char, 200> frame{};
+  // Large enough to fill run's stack before ThreadSanitizer's own, which holds 65,536 calls.
+  std::array<volatile char, 500> frame{};
   keep_in_memory(frame.data());
   if (depth == std::numeric_limits<int>::max()) {
     return 0;

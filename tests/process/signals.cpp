@@ -98,7 +98,9 @@ TEST_CASE("preempt_signal chooses another signal, and SIGURG is left alone", "[p
   });
 }
 
-TEST_CASE("preemption interrupts no system call where CPU timers interrupt none", "[process]") {
+// ThreadSanitizer holds signals back, and under it preemption sends none.
+TEST_CASE("preemption interrupts no system call where CPU timers interrupt none",
+          "[process][no-tsan]") {
   check_in_child([] {
     count_signals(SIGUSR1);
     int kernels_own = 0;

@@ -9,6 +9,7 @@
 //   [stealing]       only where an idle P can get at a busy P's goroutines
 //   [defaults], [long], [process]  only under the defaults
 //   [native]         not under an emulator
+//   [no-tsan]        not under ThreadSanitizer, for a reason given beside the test
 #pragma once
 
 #include "support/catch.hpp"

@@ -68,6 +68,13 @@ bool prepare_run(std::vector<std::string>& filter) {
         stderr);
     exclude(filter, "~[native]");
   }
+  if (gmp::os::thread_sanitized) {
+    std::fputs(
+        "Leaving out the [no-tsan] tests: ThreadSanitizer holds signals back, and its own thread "
+        "never idles.\n",
+        stderr);
+    exclude(filter, "~[no-tsan]");
+  }
   // A sanitizer's own report says more.
   if (!sanitized) {
     name_crashes();

@@ -14,6 +14,7 @@ namespace gmpsched::core {
 inline void wake(actor& target, worker* self) noexcept {
   if (target.g != nullptr) [[likely]] {
     os::happens_before(&target.wakeup);
+    const os::unobserved hidden;  // these reads come after the release, yet before the wake-up
     target.home->ready(self != nullptr && self->home == target.home ? self : nullptr, target);
     return;
   }

@@ -38,8 +38,11 @@ struct platform {
   // For traces: quicker than the clock, in units that the reader works out.
   static std::uint64_t timestamp() noexcept { return read_cycle_counter(); }
 
-  // 0 if it cannot be found out.
-  static std::size_t threads_in_process() noexcept { return count_threads(); }
+  // 0 if it cannot be found out. ThreadSanitizer's own thread wakes nobody, and is left out.
+  static std::size_t threads_in_process() noexcept {
+    const std::size_t count = count_threads();
+    return thread_sanitized && count > 0 ? count - 1 : count;
+  }
 
   static void sleep_for(nanos length) noexcept { event().wait_until(later_by(now(), length)); }
 

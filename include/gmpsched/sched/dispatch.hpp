@@ -51,6 +51,9 @@ template <class Config>
   m.handed = next;
   m.left_stack = &stack;
   m.left_for_good = for_good;
+  os::resume_observing();
+  os::happens_before(&m.g0_fiber);  // for the destructors of the thread's thread-locals
+  os::stop_observing();
   void* const g0 = m.g0.load(std::memory_order_relaxed);
   stack.fiber.depart(m.g0_fiber, for_good);
   return os::gmpsched_switch_context(&save, g0, &m);

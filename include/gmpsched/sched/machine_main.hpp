@@ -46,6 +46,9 @@ void* machine_main(void* argument) noexcept {
   }
   core::set_current_worker(nullptr);
   m.handle.close();
+  os::resume_observing();
+  os::happens_after(&m.g0_fiber);  // every goroutine that may have used its thread-locals
+  os::stop_observing();
   return nullptr;
 }
 

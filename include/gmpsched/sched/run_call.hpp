@@ -47,9 +47,14 @@ class run_call : public core::supervisor {
   }
 
   [[nodiscard]] bool ended() noexcept {
-    const os::unobserved hidden;
-    const transaction t(s_);
-    return caller_.done;
+    bool done = false;
+    {
+      const os::unobserved hidden;
+      const transaction t(s_);
+      done = caller_.done;
+    }
+    os::happens_after(this);
+    return done;
   }
 
   // After this the scheduler no longer knows of the caller.

@@ -59,6 +59,11 @@ bool seize(state<Config>& s, processor<Config>& p, machine<Config>& m, seizure w
       break;
     case seizure::slice:
       m.asked_turn.set(0);
+      if (!sends_signals<Config> && !can_grow(s)) {
+        // No handler will ask for this, and only a safepoint can free a thread for the queue.
+        m.asked_turn.set(m.seen.turn);
+        m.lease.post(core::request::give_way);
+      }
       m.slice_start.set(m.seen.last_cpu);
       s.preempted.push_back(m);
       count_preemption(s, p, m);
