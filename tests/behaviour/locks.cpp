@@ -1,5 +1,6 @@
 // mutex and shared_mutex.
 #include "support/harness.hpp"
+#include "support/usage.hpp"
 
 #include <mutex>
 #include <shared_mutex>
@@ -124,6 +125,30 @@ TEST_CASE("a mutex serves from 2 to 256 contenders", "[suite]") {
     }
   });
 }
+
+// A sanitizer's own cost for a switch grows with the number of goroutines.
+#ifndef TEST_SANITIZED
+TEST_CASE("a mutex has no cliff in throughput from 2 to 256 contenders", "[defaults]") {
+  run_on({.procs = 1}, [] {
+    // The holder yields, so that every turn is contended. CPU time leaves out other load.
+    const auto cost_with = [](int contenders) {
+      gmp::mutex mutex;
+      const auto start = process_cpu_time();
+      fan_out(contenders, [&](int) {
+        for (int turn = 0; turn < 102'400 / contenders; ++turn) {
+          const std::lock_guard lock(mutex);
+          gmp::yield();
+        }
+      });
+      return process_cpu_time() - start;
+    };
+    const auto pair = cost_with(2);
+    for (const int contenders : {4, 16, 64, 256}) {
+      EXPECT_LE(cost_with(contenders), 10 * pair);
+    }
+  });
+}
+#endif
 
 TEST_CASE("timed locking gives up on time, or gets the lock", "[suite]") {
   run_on_each([] {

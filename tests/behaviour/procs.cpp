@@ -98,5 +98,40 @@ TEST_CASE("the timers of Ps that are removed still fire", "[suite]") {
   });
 }
 
+TEST_CASE("a timer fires when its P is removed in mid-computation", "[suite][stealing]") {
+  constexpr int procs = 4;
+  // Each goroutine holds a P of its own, and most choices among them fall on one that goes.
+  for (int chosen = 0; chosen < procs; ++chosen) {
+    with_scheduler({.procs = procs, .time_slice = forever}, [&](any_scheduler& scheduler) {
+      std::atomic<int> placed = 0;
+      std::atomic<bool> awake = false;
+      thread_latch computing(1);
+      const plain_thread remover([&] {
+        computing.wait();
+        scheduler.set_procs(2);
+      });
+      scheduler.run([&] {
+        fan_out(procs, [&](int i) {
+          for (++placed; placed < procs;) {
+          }
+          if (i != chosen) {
+            return;
+          }
+          gmp::wait_group busy;
+          busy.go([&] {
+            computing.count_down();
+            spin_until(awake);
+          });
+          const auto deadline = gmp::clock::now() + 20ms;
+          gmp::sleep_until(deadline);
+          EXPECT(gmp::clock::now() >= deadline);
+          awake = true;
+          busy.wait();
+        });
+      });
+    });
+  }
+}
+
 }  // namespace
 }  // namespace test

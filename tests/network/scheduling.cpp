@@ -1,8 +1,10 @@
 // Sockets beside the rest of the scheduler: timers, busy Ps, other schedulers and plain threads.
 #include "support/sockets.hpp"
+#include "support/usage.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <string>
@@ -87,6 +89,23 @@ TEST_CASE("sleeps are never early while a socket is watched", "[suite][net]") {
       gmp::sleep_for(50us);
       EXPECT_LE(50us, steady::now() - start);
     }
+  });
+}
+
+TEST_CASE("short sleeps beside a watched socket are short, and do not spin", "[suite][net]") {
+  run_on({.procs = 1, .spin = 0us}, [] {
+    conn_pair pair = connected_pair();
+    const auto reader = gmp::async([&] { read_some(pair.server); });
+    constexpr int sleeps = 200;
+    const long switches = voluntary_switches();
+    steady::duration shortest = forever;
+    for (int i = 0; i < sleeps; ++i) {
+      const auto start = steady::now();
+      gmp::sleep_for(50us);
+      shortest = std::min(shortest, steady::now() - start);
+    }
+    EXPECT_LE(shortest, 500us);
+    EXPECT_LE(sleeps / 2, voluntary_switches() - switches);
   });
 }
 
