@@ -113,6 +113,7 @@ if has_backtrace
 endif
 
 # Every test, compiled once for all policies. Line numbers are the only debug information.
+# They are lightly optimised, unless a custom build has chosen its own level.
 cases = static_library(
   'cases',
   test_sources,
@@ -120,7 +121,7 @@ cases = static_library(
   include_directories: 'pch',
   cpp_args: get_option('debug') ? '-g1' : [],
   dependencies: [support_dep, catch2_dep, json_dep],
-  override_options: ['optimization=1', 'debug=false'],
+  override_options: ['debug=false'] + (get_option('buildtype') == 'custom' ? [] : ['optimization=1']),
 )
 
 suite_libraries = [support, runner, cases]

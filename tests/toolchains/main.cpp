@@ -1,0 +1,5 @@
+#include <cstdlib>
+
+#include "workout.hpp"
+
+int main() { return workout() ? EXIT_SUCCESS : EXIT_FAILURE; }
