@@ -131,7 +131,10 @@ class overseer {
       return;
     }
     if (blocked) {
-      note_blocked(s_, m);
+      const transaction t(s_);
+      if (p.owner.get() == &m) {  // it may have parked since, which also puts a thread to sleep
+        note_blocked(s_, m);
+      }
     } else {
       m.blocked_since.set(0);
     }

@@ -82,6 +82,9 @@ class transaction {
     p.nudge();
     p.meter.stopped(next);
     m.doing.set(next);
+    if (next == activity::parked) {
+      m.blocked_since.set(0);
+    }
     return p;
   }
 

@@ -7,7 +7,7 @@
 
 namespace gmpsched::sched {
 
-// sysmon calls this when it finds the M blocked.
+// sysmon calls this, under the lock, when it finds the M blocked.
 template <class Config>
 void note_blocked(state<Config>& s, machine<Config>& m) noexcept {
   if (m.blocked_since.get() == 0) {
