@@ -35,6 +35,8 @@ class netpoller final : public core::poll_registry {
   [[nodiscard]] bool in_use() const noexcept { return registered_.get() > 0; }
   [[nodiscard]] os::nanos last_poll() const noexcept { return last_poll_.get(); }
 
+  [[nodiscard]] os::nanos poll_cost() const noexcept { return poll_cost_.get(); }
+
   core::poll_registration add(int fd, core::poll_listener& listener) noexcept {
     core::poll_slot* const slot = take_slot(listener);
     if (slot == nullptr) {
@@ -72,8 +74,10 @@ class netpoller final : public core::poll_registry {
       return {};
     }
     const std::lock_guard lock(polling_, std::adopt_lock);
-    last_poll_.set(now);
-    return collect(poller::at_once);
+    const core::wake_list woken = collect(poller::at_once);
+    last_poll_.set(Platform::now());
+    poll_cost_.set(last_poll() - now);
+    return woken;
   }
 
   void interrupt() noexcept { policy_.interrupt(); }
@@ -135,6 +139,7 @@ class netpoller final : public core::poll_registry {
 
   alignas(os::cache_line) lock_type polling_;  // before `slots_lock_`
   core::gauge<os::nanos, Platform> last_poll_;
+  core::gauge<os::nanos, Platform> poll_cost_;
   std::array<poller::event, poller::batch> events_{};
 };
 

@@ -1,6 +1,7 @@
 // Turning the poller's events into runnable goroutines.
 #pragma once
 
+#include <algorithm>
 #include "gmpsched/core/library_call.hpp"
 #include "gmpsched/sched/state.hpp"
 
@@ -33,10 +34,14 @@ template <class Config>
   return poller_unattended(s) ? own_goroutines(s, s.poller->look(now)) : core::goroutine_chain();
 }
 
-// For those who poll in passing, so that together they do it once in `period`.
+// For those who poll in passing, so that together they do it once in `period`. A poll of many
+// descriptors can take longer than that, and must leave most of the time to goroutines.
 template <class Config>
 core::goroutine_chain poll_if_due(state<Config>& s, os::nanos now, os::nanos period) noexcept {
-  const bool due = s.poller->in_use() && now - s.poller->last_poll() >= period;
+  constexpr os::nanos longest_pause = 10 * os::millisecond;
+  const bool due =
+      s.poller->in_use() &&
+      now - s.poller->last_poll() >= std::clamp(4 * s.poller->poll_cost(), period, longest_pause);
   return due ? poll_now(s, now) : core::goroutine_chain();
 }
 

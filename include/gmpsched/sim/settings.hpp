@@ -12,15 +12,15 @@ namespace gmpsched::sim {
 struct costs {
   using duration = std::chrono::nanoseconds;
 
-  duration call{12};             // entering the library
-  duration spawn{40};            // making a goroutine
-  duration context_switch{20};   // starting or resuming one
-  duration steal{400};           // taking goroutines from another P
-  duration contended_lock{200};  // holding a scheduler lock that another thread had last
-  duration wake_up{25'000};      // from waking a sleeping thread until it runs
-  duration wake_call{2'000};     // what that costs the waker
-  duration oversleep{70'000};    // from a sleeping thread's deadline until it runs
-  duration signal{2'000'000};    // CPU time from a request to preempt until the signal lands
+  duration call{5};              // entering the library
+  duration spawn{0};             // making a goroutine
+  duration context_switch{36};   // starting or resuming one
+  duration steal{461};           // taking goroutines from another P
+  duration contended_lock{201};  // holding a scheduler lock that another thread had last
+  duration wake_up{17'292};      // from waking a sleeping thread until it runs
+  duration wake_call{4'378};     // what that costs the waker
+  duration oversleep{64'487};    // from a sleeping thread's deadline until it runs
+  duration signal{2'061'871};    // CPU time from a request to preempt until the signal lands
 
   struct field {
     std::string_view name;
