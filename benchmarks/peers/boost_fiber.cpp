@@ -53,6 +53,7 @@ fibers::fiber start(Function function, fibers::launch when = fibers::launch::pos
 template <class Body>
 void fan(long n, Body body) {
   std::vector<fibers::fiber> started;
+  started.reserve(static_cast<std::size_t>(n));
   for (long i = 0; i < n; ++i) {
     started.push_back(start([&, i] { body(i); }));
   }
@@ -87,6 +88,7 @@ long yield() {
 long relay(std::size_t size, long laps) {
   std::vector<fibers::unbuffered_channel<long>> links(size + 1);
   std::vector<fibers::fiber> relays;
+  relays.reserve(size);
   for (std::size_t i = 0; i < size; ++i) {
     relays.push_back(start([&in = links[i], &out = links[i + 1]] {
       for (const long value : in) {
