@@ -51,7 +51,7 @@ server::server(const options& config, handler handle)
   acceptor_.go([this] { accept_connections(); });
 }
 
-server::~server() {
+server::~server() noexcept(false) {
   if (!stopping_) {
     stop(0ms);
   }

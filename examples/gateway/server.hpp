@@ -29,7 +29,7 @@ class server {
   server(const options& config, handler handle);
   server(const server&) = delete;
   server& operator=(const server&) = delete;
-  ~server();
+  ~server() noexcept(false);  // its scopes rethrow what a child threw
 
   [[nodiscard]] std::string address() const { return listener_.address(); }
 
